@@ -1,0 +1,296 @@
+"""The self-adaptive evolution strategy of the paper's Table 1, for many runs in lock-step."""
+
+import dataclasses
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pyspot.algorithms import variation
+from pyspot.algorithms.draws import Draws, GeneratorSource, Needs, Source
+from pyspot.algorithms.function import Objective
+from pyspot.algorithms.runs import Outcome, Run
+from pyspot.arrays import Floats
+from pyspot.errors import InputError, check_choice, check_count, check_number
+from pyspot.problems import Instance
+
+_AHEAD = 1024  # coordinates per run drawn at a time. Changing it changes every seeded result.
+_BATCH = 1 << 19  # numbers per array in one lock-step batch
+
+
+@dataclass(frozen=True, repr=False)
+class ES:
+    """An evolution strategy (Beyer and Schwefel 2002). The defaults are those of the paper's Table 1.
+
+    Args:
+        mu: parents.
+        nu: offspring per parent. Their number is mu * nu, rounded.
+        initial_step_size: the standard deviation of mutation at the start and after a restart.
+        step_sizes: 1, or "d" for one per coordinate.
+        tau0, tau, tau_multiplier: step sizes are multiplied by exp(tau_multiplier (tau0 N + tau N_i)).
+        rho: the mixing number, the mates of one offspring. By default 2, or 1 if there is one parent.
+        max_age: generations for which an individual can be a parent: 1 is comma and `math.inf` plus selection.
+        strategy_recombination, object_recombination: per coordinate, "none" (1) takes the first mate's value,
+            "dominant" (2) a random mate's, "intermediate" (3) the mean of two mates and "average" (4) that of all.
+        mutation: whether step sizes and points are mutated.
+        restart_probability: the chance that an offspring's step sizes start afresh.
+
+    A run starts from a Latin hypercube, mirrors points at the bounds, spends exactly its budget and returns the best
+    point that it evaluated.
+    """
+
+    mu: int = 5
+    nu: float = 2.0
+    initial_step_size: float = 1.0
+    step_sizes: int | str = 1
+    tau0: float = 0.0
+    tau: float = 1.0
+    tau_multiplier: float = 1.0
+    rho: int | None = None
+    max_age: float = 1
+    strategy_recombination: str = "intermediate"
+    object_recombination: str = "dominant"
+    mutation: bool = True
+    restart_probability: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_count("mu", self.mu, most=100_000)
+        check_count("rho", self.mates, most=self.mu)
+        for name in ("nu", "initial_step_size"):
+            check_number(name, getattr(self, name), 0)
+        for name in ("tau0", "tau", "tau_multiplier"):
+            check_number(name, getattr(self, name), 0, closed=True)
+        check_number("max_age", self.max_age, 1, closed=True)
+        check_number("restart_probability", self.restart_probability, 0, 1, closed=True)
+        check_choice("step_sizes", self.step_sizes, (1, "d"))
+        if not isinstance(self.mutation, bool | np.bool_):
+            raise InputError(f"mutation must be true or false, not {self.mutation!r}.")
+        for name in ("strategy_recombination", "object_recombination"):
+            if getattr(self, name) in (1, 2, 3, 4):
+                object.__setattr__(self, name, variation.RECOMBINATIONS[int(getattr(self, name)) - 1])
+            check_choice(name, getattr(self, name), variation.RECOMBINATIONS)
+        if self.offspring < (1 if self.max_age == math.inf else self.mu):
+            raise InputError(f"{self.offspring} offspring cannot replace {self.mu} aging parents: raise nu.")
+
+    @cached_property
+    def offspring(self) -> int:
+        return math.floor(self.mu * self.nu + 0.5)
+
+    @cached_property
+    def mates(self) -> int:
+        return min(2, self.mu) if self.rho is None else self.rho
+
+    @cached_property
+    def _shape(self) -> tuple[Any, ...]:
+        """Configurations that agree in this can share arrays."""
+        operators = (self.strategy_recombination, self.object_recombination)
+        donors = [max(2, variation.donors_needed(operator, self.mates)) for operator in operators]
+        return self.mu, self.offspring, self.step_sizes, self.max_age, *donors
+
+    def __repr__(self) -> str:
+        changed = [f"{f.name}={v}" for f in dataclasses.fields(self) if (v := getattr(self, f.name)) != f.default]
+        return f"ES({', '.join(changed)})" if changed else "ES"
+
+    def __call__(self, instance: Instance | Objective, budget: int, rng: Generator) -> Outcome:
+        maximize = False
+        if isinstance(instance, Objective):  # called from a user's function, whose evaluations are counted
+            maximize = instance.maximize
+            # Only the observed values are known here, so the caller's objective judges the solution.
+            instance = Instance(
+                lambda x, _, f=instance: f(x), instance.bounds, region=instance.region, vectorized=True, noisy=True
+            )
+            return next(evolve([Run(self, instance, budget, rng, maximize=maximize)], judge=False))[1]
+        return next(self.run_many([Run(self, instance, budget, rng)]))[1]
+
+    @staticmethod
+    def run_many(runs: Sequence[Run]) -> Iterator[tuple[int, Outcome]]:
+        return evolve(runs)
+
+
+def evolve(
+    runs: Sequence[Run], source: Callable[[Sequence[Run]], Source] = GeneratorSource, *, judge: bool = True
+) -> Iterator[tuple[int, Outcome]]:
+    """Advance runs of any ES configurations together, and yield each one's position and outcome.
+
+    Args:
+        source: makes the random numbers for runs of one configuration.
+        judge: value a solution on a noisy instance afresh, noise-free if possible, instead of as it was observed.
+    """
+    groups: dict[Any, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, run in enumerate(runs):
+        es, instance = run.algorithm, run.instance
+        if not isinstance(instance, Instance):
+            raise InputError(f"The ES needs an Instance to optimize, not {type(instance).__name__}.")
+        if run.budget is None or run.budget < es.mu:
+            raise InputError(f"The ES needs a budget of at least mu = {es.mu} evaluations, not {run.budget}.")
+        kind = type(instance), instance.dimension, instance.bounds is None, instance.noisy, instance.has_noise_free
+        groups[es._shape, kind, run.budget, run.maximize][id(es)].append(position)
+    for by_configuration in groups.values():
+        positions = [position for own in by_configuration.values() for position in own]
+        first = runs[positions[0]]
+        numbers = max(_AHEAD, first.algorithm.offspring * first.instance.dimension, first.instance.footprint // 8)
+        size = max(1, _BATCH // numbers)
+        for start in range(0, len(positions), size):
+            batch = positions[start : start + size]
+            # Step sizes may overflow, and such offspring simply lose.
+            with np.errstate(over="ignore", invalid="ignore"):
+                outcomes = _Batch([runs[position] for position in batch], source).run(judge)
+            yield from zip(batch, outcomes, strict=True)
+
+
+class _Batch:
+    """Runs whose populations have the same shape. Arrays are [run, individual, coordinate], sorted best first."""
+
+    def __init__(self, runs: Sequence[Run], source: Callable[[Sequence[Run]], Source]) -> None:
+        self.runs = runs
+        self.es: ES = runs[0].algorithm
+        self.instances: list[Instance] = [run.instance for run in runs]
+        self.instance = self.instances[0]
+        self.objective = type(self.instance).stack(self.instances, [run.rng for run in runs])
+        self.sign = -1.0 if runs[0].maximize else 1.0
+        self.bounds = None if self.instance.bounds is None else np.array([i.bounds for i in self.instances])[:, None]
+        self.step_count = self.instance.dimension if self.es.step_sizes == "d" else 1
+        self.initial_steps = np.array([run.algorithm.initial_step_size for run in runs], dtype=float)[:, None, None]
+        self.rows = np.arange(len(runs))[:, None]
+        self.parts: list[tuple[slice, ES, Source]] = []
+        for _, members in groupby(range(len(runs)), key=lambda i: id(runs[i].algorithm)):
+            indices = list(members)
+            part = slice(indices[0], indices[-1] + 1)
+            self.parts.append((part, runs[part.start].algorithm, source(runs[part])))
+
+    def run(self, judge: bool) -> list[Outcome]:
+        mu, brood, budget = self.es.mu, self.es.offspring, self.runs[0].budget or 0
+        self._start()
+        ahead = max(1, _AHEAD // (brood * self.instance.dimension)) * brood
+        for spent in range(mu, budget, ahead):
+            count = min(ahead, budget - spent)
+            self._decode(count)
+            for first in range(0, count, brood):
+                self._generation(slice(first, first + brood))
+        values = self.sign * np.where(self.best_cost == np.inf, np.nan, self.best_cost)
+        if judge and self.instance.noisy:
+            rngs = [None if self.instance.has_noise_free else run.rng for run in self.runs]
+            values = type(self.instance).stack(self.instances, rngs)(self.best_x[:, None], None)[:, 0]
+        return [Outcome(value, x, budget) for value, x in zip(values.tolist(), self.best_x, strict=True)]
+
+    def _cost(self, x: Floats, noise: Floats) -> Floats:
+        values = self.objective(x, noise if self.instance.takes_normals else None)
+        return np.asarray(np.fmin(self.sign * values, np.inf))  # NaN becomes the worst
+
+    def _start(self) -> None:
+        mu = self.es.mu
+        drawn = [source.start(mu, self.instance.dimension) for _, _, source in self.parts]
+        uniforms, noise = (np.concatenate(arrays) for arrays in zip(*drawn, strict=True))
+        shares = ((uniforms[:, 0].argsort(axis=-1) + uniforms[:, 1]) / mu).swapaxes(1, 2)
+        lower, upper = np.moveaxis(np.array([one.region for one in self.instances])[:, None], -1, 0)
+        x = np.ascontiguousarray(lower + (upper - lower) * shares)
+        self.best_x, self.best_cost = x[:, 0].copy(), np.full(len(x), np.inf)
+        steps = np.broadcast_to(self.initial_steps, (len(x), mu, self.step_count))
+        self._select(x, steps, self._cost(x, noise), np.zeros((len(x), mu)))
+
+    def _decode(self, count: int) -> None:
+        """Turn the next `count` offspring's random numbers into donors, step-size factors and moves."""
+        runs, d, s = len(self.runs), self.instance.dimension, self.step_count
+        self.step_donors = np.empty((self.es._shape[-2], runs, count, s), dtype=np.int32)
+        self.x_donors = np.empty((self.es._shape[-1], runs, count, d), dtype=np.int32)
+        self.factors, self.moves = np.ones((runs, count, s)), np.zeros((runs, count, d))
+        self.noise = np.zeros((runs, count))
+        self.restarts = np.zeros((runs, count, 1), dtype=bool)
+        self.any_restart = any(es.restart_probability for _, es, _ in self.parts)
+        for part, es, source in self.parts:
+            draws = source.ahead(self._needs(es), count)
+            mates = variation.sample(draws.mates, es.mu)
+            for target, operator, choices in (
+                (self.step_donors, es.strategy_recombination if es.mutation else "none", draws.strategy_choices),
+                (self.x_donors, es.object_recombination, draws.object_choices),
+            ):
+                # A lone donor fills both places: the mean of a value and itself is that value.
+                found = variation.donors(operator, mates, choices)
+                for place in range(len(target)):
+                    target[place, part] = found[place % len(found)]
+            if es.mutation:
+                self._decode_mutation(part, es, draws)
+            if len(draws.noise):
+                self.noise[part] = draws.noise[0]
+
+    def _decode_mutation(self, part: slice, es: ES, draws: Draws) -> None:
+        exponent = es.tau_multiplier * es.tau * draws.strategy_normals
+        if es.tau0:
+            exponent += es.tau_multiplier * es.tau0 * draws.global_normal
+        np.exp(np.moveaxis(exponent, 0, -1), out=self.factors[part])
+        self.moves[part] = np.moveaxis(draws.object_normals, 0, -1)
+        if es.restart_probability:
+            self.restarts[part, :, 0] = draws.restart[0] < es.restart_probability
+
+    def _needs(self, es: ES) -> Needs:
+        d, s, on = self.instance.dimension, self.step_count, int(es.mutation)
+        strategy = es.strategy_recombination if on else "none"  # without mutation, step sizes have no effect
+        return Needs(
+            mates=max(variation.mates_needed(operator, es.mates) for operator in (strategy, es.object_recombination)),
+            strategy_choices=variation.choices_needed(strategy, es.mates, s),
+            object_choices=variation.choices_needed(es.object_recombination, es.mates, d),
+            restart=on * (es.restart_probability > 0),
+            global_normal=on * (es.tau0 > 0),
+            strategy_normals=on * s,
+            object_normals=on * d,
+            noise=int(self.instance.takes_normals),
+        )
+
+    def _inherit(self, parents: Floats, donors: variation.Ranks) -> Floats:
+        mu, width = parents.shape[1:]
+        places = donors + self.rows[:, :, None] * mu
+        inherited = parents.take(places if width == 1 else places * width + np.arange(width))
+        total = inherited[0] + inherited[1]
+        for further in inherited[2:]:
+            total += further
+        return np.asarray(total / len(donors))
+
+    def _generation(self, brood: slice) -> None:
+        steps = self._inherit(self.steps, self.step_donors[:, :, brood]) * self.factors[:, brood]
+        if self.any_restart:
+            steps = np.where(self.restarts[:, brood], self.initial_steps, steps)
+        x = self._inherit(self.x, self.x_donors[:, :, brood])
+        if self.bounds is None:
+            x += steps * self.moves[:, brood]
+        else:
+            lower, upper = self.bounds[..., 0], self.bounds[..., 1]
+            # Steps wider than the box all land anywhere, so selection would never rein them in.
+            sides = upper - lower
+            steps = np.minimum(steps, sides if self.step_count > 1 else sides.max(axis=-1, keepdims=True))
+            x = _mirror(x + steps * self.moves[:, brood], lower, upper)
+        cost = self._cost(x, self.noise[:, brood])
+        if self.es.max_age < 2 and cost.shape[1] >= self.es.mu:
+            self._select(x, steps, cost)
+            return
+        pool = (np.concatenate(pair, axis=1) for pair in ((self.x, x), (self.steps, steps), (self.cost, cost)))
+        ages = np.concatenate([self.ages + 1, np.zeros(cost.shape)], axis=1) if 2 <= self.es.max_age < np.inf else None
+        self._select(next(pool), next(pool), next(pool), ages)
+
+    def _select(self, x: Floats, steps: Floats, cost: Floats, ages: Floats | None = None) -> None:
+        runs, size = cost.shape
+        merit = cost if ages is None else np.where(ages + 1 > self.es.max_age, np.nan, cost)  # NaN sorts last
+        kept = merit.argsort(axis=1, kind="stable")[:, : self.es.mu] + self.rows * size
+        self.x = x.reshape(runs * size, -1).take(kept, axis=0)
+        self.steps = steps.reshape(runs * size, -1).take(kept, axis=0)
+        self.cost: Floats = cost.take(kept)
+        if ages is not None:
+            self.ages: Floats = ages.take(kept)
+        better = self.cost[:, 0] < self.best_cost
+        np.copyto(self.best_cost, self.cost[:, 0], where=better)
+        np.copyto(self.best_x, self.x[:, 0], where=better[:, None])
+
+
+def _mirror(x: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Reflect points at the bounds until they are inside. Clipping would pile them up on the faces."""
+    x = np.where(x < lower, 2 * lower - x, np.where(x > upper, 2 * upper - x, x))
+    outside = (x < lower) | (x > upper)
+    if not outside.any():
+        return x
+    side = upper - lower
+    return np.where(outside, np.clip(upper - np.abs((x - lower) % (2 * side) - side), lower, upper), x)

@@ -1,0 +1,22 @@
+"""Array types, and arithmetic that may meet empty cells."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+# Values that agree to this relative precision differ only by rounding.
+ROUNDING = 1e-13
+
+
+def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """A quotient in which 0/0 is NaN and x/0 is infinite, without a warning."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.asarray(np.divide(numerator, denominator, dtype=float))
+
+
+def observed_mean(values: Floats, axis: int) -> Floats:
+    """The mean of the values that are not NaN, or NaN if there are none."""
+    return divide(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))

@@ -1,0 +1,144 @@
+"""Study files: a design in TOML."""
+
+import dataclasses
+import importlib
+import os
+import sys
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyspot.algorithms import ES, Program, RandomSearch
+from pyspot.arrays import Floats
+from pyspot.errors import InputError, check_choice
+from pyspot.experiment.design import Design, Variant, grid
+from pyspot.problems import FittedSeries, GaussianLandscapes, PerturbedSeries, Pool, TimeSeries
+from pyspot.results import columns
+from pyspot.results.files import read_table
+from pyspot.results.values import to_numbers
+
+_PROBLEMS: dict[str, Any] = {
+    "time-series": TimeSeries,
+    "gaussian-landscapes": GaussianLandscapes,
+    "fitted-series": FittedSeries,
+    "perturbed-series": PerturbedSeries,
+}
+_ALGORITHMS: dict[str, Any] = {"es": ES, "random-search": RandomSearch}
+
+
+@contextmanager
+def _at(place: object) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, TypeError, ValueError) as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_study(path: str | os.PathLike[str]) -> Design:
+    """The design that a study file describes. Paths in it are relative to the file, and its Python code is run."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    folder = path.resolve().parent
+    with _at(path):
+        study = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        for key in study:
+            check_choice("key", key, [field.name for field in dataclasses.fields(Design)])
+        for key in ("instances", "problems", "algorithms"):
+            _need(study, key)
+        with _at("[problems]"):
+            problems = _problems(_table(study.pop("problems")), folder)
+        entries, algorithms = study.pop("algorithms"), []
+        for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
+            with _at(f"[[algorithms]] number {number}"):
+                algorithms += _algorithms(_table(entry), folder)
+        return Design(problems, algorithms, **study)
+
+
+def _table(entry: Any) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise InputError("Expected one table of keys.")
+    return dict(entry)
+
+
+def _need(table: Mapping[str, Any], key: str) -> Any:
+    if key not in table:
+        raise InputError(f"The key {key!r} is missing.")
+    return table[key]
+
+
+def _take(table: dict[str, Any], key: str) -> Any:
+    _need(table, key)
+    return table.pop(key)
+
+
+def _kind(table: dict[str, Any], known: list[str]) -> str:
+    kind = str(_take(table, "type")).lower().replace("_", "-")
+    check_choice("type", kind, known)
+    return kind
+
+
+def _problems(table: dict[str, Any], folder: Path) -> list[Variant]:
+    kind = _kind(table, [*_PROBLEMS, "pool", "python"])
+    for key in ("load", "task", "transform"):
+        if key in table and kind != "python":
+            table[key] = _function(table[key], folder)
+    if kind == "python":
+        return grid(_function(_take(table, "function"), folder), **table)
+    if kind == "pool":
+        for key in table:
+            check_choice("key", key, ("folder", "pattern", "load"))
+        return [Variant("pool", Pool(folder / _take(table, "folder"), **table))]
+    if kind in ("fitted-series", "perturbed-series"):
+        _need(table, "period")
+        table["series"] = tuple(_series(folder / _take(table, "file"), table.pop("column", "value")))
+    if weights := table.get("weights"):  # one list of numbers is one setting, not five levels
+        table["weights"] = [tuple(own) for own in weights] if isinstance(weights[0], list) else tuple(weights)
+    return grid(_PROBLEMS[kind], **table)
+
+
+def _series(path: Path, name: str) -> Floats:
+    frame = read_table(path, [name])
+    values = to_numbers(frame[columns.require(frame, name)], separator=frame.attrs.get("separator"))
+    if not np.isfinite(values).all():
+        raise InputError(f"{path.name}, row {frame.index[int(np.argmin(np.isfinite(values)))]}: the series has a gap.")
+    return values
+
+
+def _algorithms(table: dict[str, Any], folder: Path) -> list[Variant]:
+    kind = _kind(table, [*_ALGORITHMS, "python", "program"])
+    name = table.pop("name", None)
+    if kind == "python":
+        base = _function(_take(table, "function"), folder)
+    elif kind == "program":
+        options = {key: table.pop(key) for key in ("time_limit", "pattern") if key in table}
+        base = Program(_take(table, "command"), folder=folder, **options)
+        for key in table:
+            check_choice("key", key, [*sorted(base.placeholders), "name", "time_limit", "pattern"])
+    else:
+        base = _ALGORITHMS[kind]
+    return grid(base, name, **table)
+
+
+def _function(reference: str, folder: Path) -> Any:
+    """Import "solver.py:solve" from beside the study file, or "package.module:solve"."""
+    source, _, name = str(reference).rpartition(":")
+    if not source:
+        raise InputError(f'Write a function as "file.py:name", not {reference!r}.')
+    file = folder / source if source.endswith(".py") else None
+    if file and not file.is_file():
+        raise InputError(f"There is no file {file}.")
+    if (home := str(file.parent if file else folder)) not in sys.path:
+        sys.path.insert(0, home)
+    try:
+        module = importlib.import_module(file.stem if file else source)
+    except Exception as error:
+        raise InputError(f"Importing {source} failed: {type(error).__name__}: {error}") from None
+    if file and Path(module.__file__ or "").resolve() != file.resolve():
+        raise InputError(f"Another module is already named {file.stem!r}. Rename {source}.")
+    check_choice(f"function of {source}", name, [key for key, own in vars(module).items() if callable(own)])
+    return getattr(module, name)
