@@ -19,7 +19,6 @@ dependencies:
   - statsmodels
   - pyarrow
   - python-calamine
-  - jinja2
   - tqdm
   - cloudpickle
   - filelock

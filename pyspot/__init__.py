@@ -10,10 +10,11 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "algorithms": ["ES", "Objective", "Outcome", "Program", "RandomSearch"],
-    "analysis": ["Analysis", "analyze", "crosscheck", "test"],
+    "analysis": ["Analysis", "analyze", "crosscheck"],
     "errors": ["InputError", "PyspotError", "RError", "RUnavailableError", "StoreError", "StudyError"],
     "experiment": ["Design", "grid", "read_study", "run"],
-    "planning": ["plan", "power"],
+    "lecture": ["test"],
+    "planning": ["plan"],
     "problems": ["FittedSeries", "GaussianLandscapes", "Instance", "PerturbedSeries", "Pool", "TimeSeries"],
     "racing": ["confirm", "race"],
     "report": ["export", "write_report"],
@@ -21,13 +22,14 @@ _EXPORTS = {
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 _PACKAGES = ["paper", "plots", "problems", "stats"]
-__all__ = [*_HOME, *_PACKAGES]  # noqa: PLE0604
+__all__ = [*_HOME, *_PACKAGES]
 
 if TYPE_CHECKING:
     from pyspot.algorithms import *  # noqa: F403
     from pyspot.analysis import *  # noqa: F403
     from pyspot.errors import *  # noqa: F403
     from pyspot.experiment import *  # noqa: F403
+    from pyspot.lecture import *  # noqa: F403
     from pyspot.planning import *  # noqa: F403
     from pyspot.problems import *  # noqa: F403
     from pyspot.racing import *  # noqa: F403

@@ -5,7 +5,7 @@ import math
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,16 @@ def percent(share: float) -> str:
     if math.isnan(share):
         return ""
     return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 < share < 1 else f"{100 * share:.3g}%"
+
+
+def level(alpha: float) -> str:
+    """The confidence level."""
+    return f"{100 * (1 - alpha):.6g}%"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    names = [str(name) for name in frame.columns]
+    return [dict(zip(names, row, strict=True)) for row in zip(*(frame[name].tolist() for name in frame), strict=True)]
 
 
 def _cell(value: object) -> str:
@@ -103,14 +113,24 @@ class Table:
         alignment = "".join("r" if numeric else "l" for numeric in self._numeric())
         comments = [f"% {markup.latex(text)}" for text in (self.title, self.note) if text]
         rule = r"\midrule\endhead" if kind == "longtable" else r"\midrule"
-        lines = [rf"\begin{{{kind}}}{{{alignment}}}", r"\toprule", head, rule, *body, r"\bottomrule", rf"\end{{{kind}}}"]
+        lines = [
+            rf"\begin{{{kind}}}{{{alignment}}}",
+            r"\toprule",
+            head,
+            rule,
+            *body,
+            r"\bottomrule",
+            rf"\end{{{kind}}}",
+        ]
         return "\n".join([*comments, *lines, ""])
 
     def to_markdown(self) -> str:
         head, *body = self._grid(markup.markdown)
         rule = ["---:" if numeric else ":---" for numeric in self._numeric()]
         rows = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
-        return "\n\n".join(filter(None, [f"**{markup.markdown(self.title)}**", rows, markup.markdown(self.note)])) + "\n"
+        return (
+            "\n\n".join(filter(None, [f"**{markup.markdown(self.title)}**", rows, markup.markdown(self.note)])) + "\n"
+        )
 
     def to_csv(self) -> str:
         """Every digit of every number."""
@@ -167,8 +187,18 @@ class Section:
 class Document:
     """A result that describes itself once, for the terminal, Jupyter and the report."""
 
+    title: ClassVar[str] = "Results"
+
     def sections(self) -> list[Section]:
         raise NotImplementedError
+
+    def methods(self) -> str:
+        """What was done, as a paragraph for a paper."""
+        return ""
+
+    def provenance(self) -> dict[str, str]:
+        """Seeds, and the versions of software other than Python's libraries."""
+        return {}
 
     def tables(self) -> dict[str, Table]:
         """Every table, by title."""

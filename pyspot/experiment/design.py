@@ -67,17 +67,17 @@ def grid(base: Any, name: str | None = None, /, **factors: Any) -> list[Variant]
     for key, levels in varied.items():
         if not levels:
             raise InputError(f"The list of levels for {key!r} is empty.")
-    variants = []
+    found = []
     for combination in itertools.product(*varied.values()):
         chosen = dict(zip(varied, combination, strict=True))
         levels_of = {key: _name(level) for key, level in chosen.items()}
         label = ", ".join(f"{key}={level}" for key, level in levels_of.items())
         value = configure(base, {**factors, **chosen})
-        variants.append(Variant(f"{name or _name(base)}({label})" if label else name or _name(value), value, levels_of))
-    return variants
+        found.append(Variant(f"{name or _name(base)}({label})" if label else name or _name(value), value, levels_of))
+    return found
 
 
-def _variants(given: Any, what: str) -> list[Variant]:
+def variants(given: Any, what: str) -> list[Variant]:
     def flatten(item: Any, name: str | None = None) -> list[Variant]:
         if isinstance(item, Mapping):
             return [variant for key, own in item.items() for variant in flatten(own, str(key))]
@@ -91,15 +91,15 @@ def _variants(given: Any, what: str) -> list[Variant]:
             raise InputError(f"{what} must be functions or callable objects, not {item!r}.")
         return [Variant(name or _name(value), value)]
 
-    variants = flatten(given)
-    if not variants:
+    found = flatten(given)
+    if not found:
         raise InputError(f"{what} is empty.")
     seen = set()
-    for variant in variants:
+    for variant in found:
         if variant.name in seen:
             raise InputError(f"Two of the {what} are named {variant.name!r}. Give them as a dict of different names.")
         seen.add(variant.name)
-    return variants
+    return found
 
 
 def derive_seed(*identity: object) -> int:
@@ -153,15 +153,15 @@ class Design:
 
     @cached_property
     def configurations(self) -> list[Variant]:
-        return _variants(self.algorithms, "algorithms")
+        return variants(self.algorithms, "algorithms")
 
     @cached_property
     def classes(self) -> list[Variant]:
-        variants = _variants(self.problems, "problems")
-        is_grid = isinstance(self.problems, list) and len({v.name.partition("(")[0] for v in variants}) == 1
-        if (len(variants) == 1 and not isinstance(self.problems, Mapping)) or (is_grid and variants[0].levels):
-            return variants
-        return [Variant(variant.name, variant.value, {"problem": variant.name}) for variant in variants]
+        found = variants(self.problems, "problems")
+        is_grid = isinstance(self.problems, list) and len({v.name.partition("(")[0] for v in found}) == 1
+        if (len(found) == 1 and not isinstance(self.problems, Mapping)) or (is_grid and found[0].levels):
+            return found
+        return [Variant(variant.name, variant.value, {"problem": variant.name}) for variant in found]
 
     @cached_property
     def _pool_orders(self) -> dict[int, list[str]]:

@@ -48,7 +48,11 @@ class Executor:
                 return instance
             self._stateless = False
             self._shared.cache_clear()
-        return copy.deepcopy(self._design.instance(index)) if self._design.locate(index)[2] else self._design.instance(index)
+        return (
+            copy.deepcopy(self._design.instance(index))
+            if self._design.locate(index)[2]
+            else self._design.instance(index)
+        )
 
     def execute(self, keys: Sequence[Key]) -> dict[int, Record]:
         """Records by position. Once the time slice is used up, the remaining runs are left for another chunk."""
@@ -78,7 +82,9 @@ class Executor:
     def _run(self, key: Key, seed: int) -> Run:
         design = self._design
         rng = np.random.Generator(np.random.PCG64(seed))
-        return Run(design.configurations[key[0]].value, self._instance(key[1]), design.budget, rng, key[2], design.maximize)
+        return Run(
+            design.configurations[key[0]].value, self._instance(key[1]), design.budget, rng, key[2], design.maximize
+        )
 
 
 def timed_out(design: Design) -> Outcome:

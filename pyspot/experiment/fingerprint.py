@@ -92,7 +92,9 @@ class _Describer:
                 return self._function(value)
             case type() if not _is_installed(value):
                 members = {k: v for k, v in vars(value).items() if k[0] != "_" or inspect.isfunction(v)}
-                return value.__name__, describe([value.__bases__, {k: v for k, v in members.items() if k != "__repr__"}])
+                return value.__name__, describe(
+                    [value.__bases__, {k: v for k, v in members.items() if k != "__repr__"}]
+                )
             case Program():
                 return self._program(value)
         if inner := getattr(value, "__wrapped__", None):
@@ -133,7 +135,9 @@ class _Describer:
 
     def _program(self, program: Program) -> Any:
         first, *rest = map(str, program.command)
-        code = [first] * (os.sep in first and first != sys.executable) + [a for a in rest if a.lower().endswith(_SCRIPTS)]
+        code = [first] * (os.sep in first and first != sys.executable) + [
+            a for a in rest if a.lower().endswith(_SCRIPTS)
+        ]
         digests = [_file_digest(path) for name in code if (path := Path(program.folder or "", name)).is_file()]
         return self.describe([first, rest, program.parameters, program.time_limit, program.pattern, digests])
 

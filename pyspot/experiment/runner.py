@@ -129,7 +129,9 @@ class Runner:
     def _lanes(self, keys: Ints) -> list[_Lane]:
         together: dict[Any, int] = defaultdict(lambda: len(together))
         algorithms = [configuration.value for configuration in self.design.configurations]
-        kinds = np.array([together[run_many_of(one) if hasattr(one, "run_many") else a] for a, one in enumerate(algorithms)])
+        kinds = np.array(
+            [together[run_many_of(one) if hasattr(one, "run_many") else a] for a, one in enumerate(algorithms)]
+        )
         classes = len(self.design.classes)
         lanes = pd.Series(kinds[keys[:, 0]] * classes + keys[:, 1] % classes)
         return [_Lane(keys[rows]) for rows in lanes.groupby(lanes).indices.values()]
@@ -164,7 +166,9 @@ class Runner:
             lane.learn(list(answer.values()))
         algorithms, instances = self._ids["algorithm"], self._ids["instance"]
         done = [keys[position] for position in answer]
-        self._store.add((algorithms[a], instances[i], r, *own) for (a, i, r), own in zip(done, answer.values(), strict=True))
+        self._store.add(
+            (algorithms[a], instances[i], r, *own) for (a, i, r), own in zip(done, answer.values(), strict=True)
+        )
         lane.returned.extend(key for position, key in enumerate(keys) if position not in answer)
         for (a, i, r), (_, value, _, status, message, _) in zip(done, answer.values(), strict=True):
             if status == "ok":

@@ -70,9 +70,13 @@ def lengthen(
         elif "" in frame.columns:
             column = ""
         else:
-            raise InputError(
-                "No column names the instance. Give --instance, or --single-instance if the rows are runs on one."
-            ) if certain else no_response
+            raise (
+                InputError(
+                    "No column names the instance. Give --instance, or --single-instance if the rows are runs on one."
+                )
+                if certain
+                else no_response
+            )
     identifiers = [name for name in frame.columns if name in (column, *keep) or column_key(name) in _BOOKKEEPING]
     algorithms = [name for name in frame.columns if name not in identifiers]
     one_row_each = column is None or not frame.duplicated(identifiers).any()

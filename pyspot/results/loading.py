@@ -44,7 +44,11 @@ def as_results(
 ) -> Results:
     """Load the source if need be, and apply the transform of that name."""
     check_choice("transform", transform, (None, *TRANSFORMS))
-    for name, given, users in (("offset", offset, ["log"]), ("best", best, TRANSFORMS[2:]), ("worst", worst, TRANSFORMS[3:])):
+    for name, given, users in (
+        ("offset", offset, ["log"]),
+        ("best", best, TRANSFORMS[2:]),
+        ("worst", worst, TRANSFORMS[3:]),
+    ):
         if given is not None and transform not in users:
             raise InputError(f"--{name} belongs to the transform {' or '.join(users)}.")
     if isinstance(source, Results):

@@ -149,18 +149,21 @@ class Results:
     @cached_property
     def cells(self) -> Cells:
         """The runs as a table of instances by algorithms, after the choice for failed runs."""
-        values, used = self.finished_values(), np.ones(len(self.frame), dtype=bool)
+        values, used = self.finished_values(), self.used
         if self.failures.any():
             if self.failed is None or self.failures.all():
                 raise self._failure_error()
-            if self.failed == "drop":
-                used = ~self.failures
-            else:
+            if self.failed == "worst":
                 values = transforms.count_as_worst(values, self._instance_codes(), self.maximize, self.transform)
         source = self if used.all() else self.subset(used)
         return Cells.of(
             source.frame, values[used], *source.codes, self.features, self.family, self.instance, self.maximize
         )
+
+    @property
+    def used(self) -> Bools:
+        """The rows of `frame` that `cells` holds."""
+        return ~self.failures if self.failed == "drop" else np.ones(len(self.frame), dtype=bool)
 
     def _failure_error(self) -> InputError:
         if self.failures.all():

@@ -183,7 +183,10 @@ def to_results(
     **roles: Any,
 ) -> Results:
     """The runs of these members under their names, in the members' order."""
-    places = [pd.Index(list(own)).get_indexer(pd.Index(runs[kind])) for kind, own in (("algorithm", algorithms), ("instance", instances))]
+    places = [
+        pd.Index(list(own)).get_indexer(pd.Index(runs[kind]))
+        for kind, own in (("algorithm", algorithms), ("instance", instances))
+    ]
     rows = np.lexsort((runs["replicate"], *places))
     rows = rows[(places[0][rows] >= 0) & (places[1][rows] >= 0)]
     frame = runs.iloc[rows].reset_index(drop=True)

@@ -1,0 +1,88 @@
+"""What the data hold and what they lack."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyspot.errors import counted, listing
+from pyspot.results import Results
+from pyspot.results.columns import RUN_COLUMNS
+from pyspot.results.files import column_key
+from pyspot.tables import Part, Section, Table, records
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """`table` has a row for each algorithm. A run is missing if the algorithm has more on another instance."""
+
+    table: pd.DataFrame
+    instances: int
+    direction: str
+    duplicates: int
+    tied_instances: int
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"instances": self.instances, "runs": int(self.table["runs"].sum()), "duplicates": self.duplicates}
+        rest = {"tied_instances": self.tied_instances, "direction": self.direction, "notes": list(self.notes)}
+        return {"algorithms": records(self.table), **counts, **rest}
+
+    def section(self) -> Section:
+        total = self.table.iloc[:, 1:].sum()
+        facts = [
+            f"{counted(len(self.table), 'algorithm')}, {counted(self.instances, 'instance')} and "
+            f"{counted(int(total['runs']), 'run')}.",
+            f"{'Higher' if self.direction == 'maximize' else 'Lower'} is better ({self.direction}).",
+            f"Missing runs: {total['missing_runs']:,}. Missing cells: {total['missing_cells']:,}.",
+            f"Duplicate rows: {self.duplicates:,}. Instances on which algorithms tie: {self.tied_instances:,}.",
+            f"Cells without variance: {total['cells_without_variance']:,}.",
+        ]
+        parts: list[Part] = [" ".join(facts), *self.notes, Table("Runs by algorithm", self.table, most=40)]
+        return Section("Audit", parts)
+
+
+def audit(results: Results, notes: list[str]) -> Audit:
+    cells = results.cells
+    failed = pd.Series(results.failures).groupby(results.codes[0].codes).sum().to_numpy()
+    # An algorithm whose runs all failed and were dropped has no column in the cells.
+    remains = np.bincount(results.codes[0].codes[results.used], minlength=len(failed)) > 0
+    table = pd.DataFrame(
+        {
+            "algorithm": cells.algorithms,
+            "instances": cells.observed.sum(axis=0),
+            "runs": cells.counts.sum(axis=0),
+            "missing_runs": (cells.counts.max(axis=0) - cells.counts).sum(axis=0),
+            "missing_cells": (~cells.observed).sum(axis=0),
+            "failed": failed[remains],
+            "cells_without_variance": ((cells.counts > 1) & (cells.squares == 0)).sum(axis=0),
+        }
+    )
+    notes = [*failure_notes(results), *notes]
+    if not cells.complete:
+        notes.append(f"Without a run: {listing(cells.name_cells(~cells.observed))}.")
+    if cells.within_df and not cells.stochastic:
+        notes.append("Repeated runs never differ, so each cell counts as one value.")
+    frame = results.frame[results.used]
+    numbering = {name: frame[name].to_numpy() for name in frame if column_key(name) in RUN_COLUMNS}
+    rows = pd.DataFrame({0: cells.run_instances, 1: cells.factors.codes, 2: cells.values, **numbering})
+    if duplicates := int(rows.duplicated().sum()):
+        same = listing(["algorithm", "instance", *numbering, "value"])
+        notes.append(f"A duplicate row has the same {same} as another. Each is counted as a run.")
+    order = np.argsort(cells.means, axis=1)
+    means, noise = (np.take_along_axis(values, order, axis=1) for values in (cells.means, cells.noise))
+    tied = int((np.diff(means, axis=1) <= noise[:, 1:] + noise[:, :-1]).any(axis=1).sum())
+    direction = "maximize" if cells.maximize else "minimize"
+    return Audit(table, len(cells.instances), direction, duplicates, tied, tuple(notes))
+
+
+def failure_notes(results: Results) -> list[str]:
+    if not (count := int(results.failures.sum())):
+        return []
+    if results.failed == "worst":
+        return [f"{counted(count, 'failed run')} counted as worse than every finished run on the instance."]
+    algorithms = results.codes[0]
+    gone = np.array(algorithms.labels)[np.bincount(algorithms.codes, results.used) == 0]
+    lost = f" No run of {listing(gone)} is left." if len(gone) else ""
+    return [f"{counted(count, 'failed run')} dropped on request, which favours the algorithms that fail.{lost}"]

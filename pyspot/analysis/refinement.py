@@ -1,0 +1,92 @@
+"""Outlier trimming and model simplification, which happen only on request."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyspot import rbridge, stats
+from pyspot.analysis.variances import random_sizes, random_terms
+from pyspot.arrays import Ints
+from pyspot.errors import InputError
+from pyspot.results import Cells, Results
+from pyspot.stats.contrasts import Sizes
+from pyspot.stats.strata import FAMILY, INSTANCE, instance_layout, strata
+from pyspot.stats.terms import fixed_terms
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Runs under internal names and integer codes, so that no text of the user reaches R code."""
+
+    frame: pd.DataFrame  # its index points into the cells' runs
+    factors: dict[str, str]  # from the user's names to the internal ones
+    features: dict[str, str]
+    fixed: list[list[str]]
+    random: dict[str, list[str]]  # by the component's name
+
+    def formula(self) -> str:
+        reply = rbridge.call("compose_formula", response="y", fixed=self.fixed, random=list(self.random.values()))
+        return str(reply.value[0])
+
+
+def _split(codes: Ints, sizes: Sizes, prefix: str) -> dict[str, Ints]:
+    parts = np.unravel_index(codes, tuple(sizes.values())) if sizes else ()
+    return {f"{prefix}{number:02}": part + 1 for number, part in enumerate(parts, 1)}
+
+
+def coded(cells: Cells) -> Coded:
+    instance, algorithm = cells.run_instances, cells.factors.codes
+    factors = _split(algorithm, cells.factors.sizes, "factor")
+    features = _split(cells.groups.codes[instance], cells.groups.sizes, "feature")
+    columns = {"algorithm": algorithm + 1, INSTANCE: instance + 1, **factors, **features}
+    if cells.families:
+        columns[FAMILY] = cells.families.codes[instance] + 1
+    frame = pd.DataFrame({"y": cells.values, **columns}).sort_values([INSTANCE, "algorithm", "y"])
+    if not cells.stochastic:
+        frame = frame.drop_duplicates([INSTANCE, "algorithm"])
+    within, between = (
+        dict(zip(cells.factors.sizes, factors, strict=True)),
+        dict(zip(cells.groups.sizes, features, strict=True)),
+    )
+    fixed = [
+        [*map(within.__getitem__, w), *map(between.__getitem__, b)] for w, b in fixed_terms(instance_layout(cells))
+    ]
+    sizes = random_sizes(cells.factors.sizes)
+    crossing = within if sizes is cells.factors.sizes else {"algorithm": "algorithm"}
+    terms = random_terms(cells, strata(cells, sizes))
+    random = {name: [unit, *map(crossing.__getitem__, term)] for name, (unit, term) in terms.items()}
+    return Coded(frame.astype(dict.fromkeys(columns, "category")), within, between, fixed, random)
+
+
+def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
+    model = coded(cells)
+    if not model.random or not np.ptp(cells.values):
+        raise InputError(f"{purpose} needs a mixed model: several instances, each with several runs that vary.")
+    return model, stats.lmer(model.formula(), model.frame, contrasts="sum")
+
+
+def trimmed(results: Results, limit: float) -> tuple[Results, int]:
+    """Without the runs that `romr.fnc` removes. A failed run is no outlier, and stays."""
+    cells = results.cells
+    removed = stats.romr(_fitted(cells, "Trimming")[1], trim=limit).removed.index
+    cell = cells.run_instances * len(cells.algorithms) + cells.factors.codes
+    outlying = np.zeros(len(results), dtype=bool)
+    outlying[results.used] = (
+        np.isin(np.arange(len(cell)), removed) if cells.stochastic else np.isin(cell, cell[removed])
+    )
+    outlying &= ~results.failures
+    return results.subset(~outlying), int(outlying.sum())
+
+
+def simplified(cells: Cells, alpha: float) -> pd.DataFrame:
+    """lmerTest's steps, with the terms under the user's names."""
+    model, fit = _fitted(cells, "Simplification")
+    if not model.fixed:
+        raise InputError("Simplification needs a fixed term: several algorithms, or a feature.")
+    steps = stats.simplify(fit, alpha=alpha).steps
+    names = {internal: name for own in (model.factors, model.features) for name, internal in own.items()}
+    terms = [":".join(names[part] for part in sorted(term.split(":"))) for term in steps["term"]]
+    return steps.assign(term=terms, dropped_at=steps["dropped_at"].astype(int))[
+        ["term", "dropped_at", "F", "df", "df2", "p"]
+    ]

@@ -1,0 +1,162 @@
+"""Variance components: by REML in lme4, with the ANOVA route's estimates, intervals and tests beside them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pyspot import rbridge
+from pyspot.arrays import Floats, Ints, divide
+from pyspot.errors import RError, RUnavailableError
+from pyspot.results import Cells
+from pyspot.stats.components import RESIDUAL, Stratum, components
+from pyspot.stats.contrasts import Sizes, Term, against_first, indicators, terms_of
+from pyspot.stats.layout import Layout
+from pyspot.stats.reml import Point, Reml, satterthwaite
+from pyspot.stats.strata import FAMILY, INSTANCE, strata
+from pyspot.stats.terms import fixed_terms
+
+MAX_DESIGN_MATRIX = 100_000_000  # numbers. lme4 holds it densely, in several copies.
+_MAX_FACTOR_COLUMNS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Variances:
+    """`table` has the REML estimate in `variance`, which is NaN if `note` says why there is none."""
+
+    table: pd.DataFrame
+    note: str = ""
+    criterion: float = math.nan
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def random_sizes(sizes: Sizes) -> Sizes:
+    """The factors that get their own interactions with the instances. Very many count as one."""
+    columns = math.prod(size + 1 for size in sizes.values()) - math.prod(sizes.values())
+    return sizes if len(sizes) <= 4 and columns <= _MAX_FACTOR_COLUMNS else {"algorithm": math.prod(sizes.values())}
+
+
+def random_terms(cells: Cells, found: list[Stratum]) -> dict[str, tuple[str, Term]]:
+    """By name: the unit and the factors of each random term that the data can tell from the residual."""
+    candidates = {
+        ":".join([unit, *term]): (unit, term)
+        for unit in (FAMILY, INSTANCE)
+        for term in terms_of(random_sizes(cells.factors.sizes))
+    }
+    return {stratum.name: candidates[stratum.name] for stratum in found[:-1]}
+
+
+def _run_counts(cells: Cells) -> Ints:
+    """Identical replicates count once."""
+    return cells.counts if cells.stochastic else cells.observed.astype(np.intp)
+
+
+def _closed_form(table: Floats, counts: Ints, within: float, groups: Ints, factors: Sizes) -> Reml:
+    sizes = random_sizes(factors)
+    terms = terms_of(sizes)
+    return Reml(table, counts, within, groups, sizes, terms if within else terms[:-1])
+
+
+class Model:
+    """The mixed model of some cells. NumPy finds its optimum, and lme4 evaluates it there."""
+
+    def __init__(self, cells: Cells, layout: Layout) -> None:
+        self._cells, self._layout = cells, layout
+        self.strata = strata(cells, random_sizes(cells.factors.sizes))
+        self._fitted: tuple[Reml, Point] | None = None
+
+    def _optimum(self) -> tuple[Reml, Point]:
+        """Of the model for the units. With families that is the model of their means."""
+        if self._fitted is None:
+            cells, layout = self._cells, self._layout
+            counts = (~np.isnan(layout.table)).astype(np.intp) if cells.families else _run_counts(cells)
+            within = 0.0 if cells.families else float(cells.squares.sum())
+            reml = _closed_form(layout.table, counts, within, layout.groups, layout.factors)
+            self._fitted = reml, reml.optimum()
+        return self._fitted
+
+    def satterthwaite_tests(self) -> list[tuple[float, float]]:
+        """F and its denominator's df for each fixed term, as in lmerTest's `anova`."""
+        layout, terms = self._layout, fixed_terms(self._layout)
+        exact_fit = not layout.interaction.any() and (self._cells.families or not self._cells.stochastic)
+        if exact_fit or not self._optimum()[1].converged:
+            return [(math.nan, math.nan)] * len(terms)
+        reml, optimum = self._optimum()
+        uncertainty = reml.uncertainty(optimum)
+        contrasts = [np.kron(against_first(layout.features, b), against_first(layout.factors, w)) for w, b in terms]
+        if len(terms) == 1:  # lmerTest then takes the sequential contrasts, whose df differ a little
+            runs = (~np.isnan(layout.table) if self._cells.families else _run_counts(self._cells)).sum(axis=0)
+            others = np.tril(np.ones((len(runs), len(runs))))[:, 1:]
+            others[0] = 1
+            weights = others * runs[:, None]
+            sequential = np.eye(len(runs))[:, 1:] - weights / weights.sum(axis=0)
+            contrasts = [sequential / np.diag(sequential, -1)]
+        return [satterthwaite(optimum, uncertainty, own) for own in contrasts]
+
+    def variances(self, alpha: float) -> Variances:
+        table = components(self.strata, alpha).rename(columns={"term": "component", "variance": "anova"})
+        table.insert(1, "variance", np.nan)
+        note, criterion, versions = "", math.nan, {}
+        if len(table) == 1 or self.strata[-1].mean_square == 0:  # the likelihood adds nothing, or has no maximum
+            table["variance"] = table["anova"].clip(lower=0)
+        else:
+            try:
+                table["variance"], criterion, versions, note = self._reml(table["anova"].to_numpy())
+            except RUnavailableError as error:
+                note = f"There are no REML estimates. {error}"
+            except RError as error:
+                note = f"There are no REML estimates: {error}"
+        best = table["variance"].fillna(table["anova"].clip(lower=0))
+        if not self._cells.balanced and table["variance"].notna().all():
+            table = table.drop(columns="anova")
+        table.insert(table.columns.tolist().index("lower"), "share", divide(best, best.sum()))
+        table["lower"], table["upper"] = np.minimum(table["lower"], best), np.maximum(table["upper"], best)
+        return Variances(table, note, criterion, versions)
+
+    def _reml(self, moments: Floats) -> tuple[list[float], float, dict[str, str], str]:
+        cells = self._cells
+        if cells.observed.sum() * len(cells.algorithms) * len(cells.groups.levels) > MAX_DESIGN_MATRIX:
+            raise RError(f"lme4's design matrix would pass the limit of {MAX_DESIGN_MATRIX:,} numbers.")
+        closed = None if cells.families else self._optimum()[1]
+        ratios = closed.ratios if closed else moments[:-1].clip(0) / moments[-1]
+        terms = list(random_terms(cells, self.strata).values())
+        if len(terms) != len(ratios):
+            raise RError("too many cells are missing to tell the components apart.")
+        frame = _cell_frame(cells, terms)
+        theta = dict(zip(frame.columns[3:], np.sqrt(ratios).tolist(), strict=True))
+        search = closed is None or not closed.converged
+        reply = rbridge.call("fit_cells", cells=frame, theta=theta, within=float(cells.squares.sum()), search=search)
+        fit = reply.value
+        criterion = float(fit["criterion"][0])
+        if closed and not search and not abs(criterion - closed.criterion) <= 1e-3 + 1e-7 * abs(criterion):
+            raise RError("the variances differ by more orders of magnitude than lme4 can resolve.")
+        estimates = [*(float(fit["variances"][name][0]) for name in theta), float(fit["residual"][0])]
+        versions = {"R": fit["versions"]["version"][0], "lme4": fit["versions"]["packages"]["lme4"][0]}
+        return estimates, criterion, versions, " ".join(f"lme4 reports: {text}." for text in reply.findings)
+
+
+def _factor(codes: Ints) -> "pd.Categorical[int]":
+    own, levels = pd.factorize(codes, sort=True)
+    return pd.Categorical.from_codes(own, pd.RangeIndex(len(levels)))
+
+
+def _cell_frame(cells: Cells, terms: list[tuple[str, Term]]) -> pd.DataFrame:
+    """One row per cell, centred, with a factor for the fixed part and one for each random term."""
+    instance, algorithm = np.nonzero(cells.observed)
+    k, y = len(cells.algorithms), cells.means[cells.observed]
+    fixed = _factor(cells.groups.codes[instance] * k + algorithm)
+    columns = {"y": y - y.mean(), "runs": _run_counts(cells)[cells.observed], "fixed": fixed}
+    for number, (unit, term) in enumerate(terms):
+        units = cells.families.codes[instance] if cells.families and unit == FAMILY else instance
+        levels = indicators(random_sizes(cells.factors.sizes), term).argmax(axis=1)
+        columns[f"random{number:02}"] = _factor(units * k + levels[algorithm])
+    return pd.DataFrame(columns)
+
+
+def residual_only(cells: Cells, alpha: float) -> Variances:
+    """With fixed instances, nothing but the runs is random."""
+    stratum = Stratum(RESIDUAL, frozenset(), cells.within_df, cells.squares.sum() / cells.within_df, 1.0)
+    table = components([stratum], alpha).rename(columns={"term": "component"})
+    return Variances(table.assign(share=1.0)[["component", "variance", "share", "lower", "upper"]])

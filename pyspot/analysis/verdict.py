@@ -1,0 +1,210 @@
+"""The verdict in plain words."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pyspot.analysis.audit import failure_notes
+from pyspot.analysis.comparison import Comparison
+from pyspot.analysis.result import Analysis
+from pyspot.analysis.units import Units
+from pyspot.errors import counted, listing
+from pyspot.stats.terms import fixed_terms
+from pyspot.tables import level, number, p_phrase, percent
+
+_MOST_LEVELS = 8
+
+
+def span(lower: float, upper: float) -> str:
+    return f"{precise(lower, lower, upper)} to {precise(upper, lower, upper)}"
+
+
+def precise(value: float, lower: float, upper: float) -> str:
+    """Enough digits to tell the ends of its interval apart."""
+    width = upper - lower
+    finer = (
+        math.ceil(math.log10(abs(value) / width)) + 2 if value and math.isfinite(value) and 0 < width < math.inf else 0
+    )
+    return number(value, min(12, max(3, finer)))
+
+
+def scope(units: Units, fixed: bool) -> str:
+    if len(units.names) == 1:
+        return "On this one instance"
+    return f"On these {units.count()}" if fixed else f"On the class that these {units.count()} represent"
+
+
+def verdict(analysis: Analysis) -> list[str]:
+    """Paragraphs."""
+    cells, lead = analysis.results.cells, analysis.lead
+    if not np.ptp(cells.values):
+        return [f"Every run has the same value, {number(float(cells.values[0]))}, so nothing differs."]
+    if len(cells.instances) == 1 and not cells.stochastic:
+        best = lead.means.iloc[0]
+        return [
+            f"On this one instance, {best['algorithm']} has the {'best ' * (len(lead.means) > 1)}value "
+            f"{number(best['mean'])}. Without runs that vary or further instances, nothing can be tested."
+        ]
+    paragraphs = [_dominance(analysis)]
+    if len(cells.algorithms) == 1:
+        paragraphs.append(_one_algorithm(analysis))
+    else:
+        tests, differ = _algorithm_terms(analysis)
+        paragraphs += [
+            tests,
+            " ".join(filter(None, [standings(lead), _prediction(lead, analysis), _disagreement(lead, differ)])),
+        ]
+    paragraphs += _features(analysis)
+    caveats = failure_notes(analysis.results)
+    if len(cells.instances) == 1:
+        caveats.append("One instance says nothing about others of its class.")
+    if analysis.results.transform:
+        caveats.append(analysis.assumptions.offset_warning)
+    return [text for text in (*paragraphs, " ".join(caveats).strip()) if text]
+
+
+def _dominance(analysis: Analysis) -> str:
+    if not (ranked := analysis.ranked):
+        return ""
+    units, one = analysis.units, len(ranked.dominant) == 1
+    return (
+        f"This verdict rests on ranks within {units.plural}. The {units.kind if one else units.plural} "
+        f"{listing(ranked.dominant)} alone {'supplies' if one else 'supply'} {ranked.share:.0%} of the interaction's sum "
+        "of squares, so a test of the means cannot be trusted."
+    )
+
+
+def _mean(comparison: Comparison, row: "pd.Series[float]") -> str:
+    def interval(mean: float, lower: float, upper: float) -> str:
+        return f"{precise(mean, lower, upper)} ({level(comparison.alpha)} interval {span(lower, upper)})"
+
+    words = interval(row["mean"], row["lower"], row["upper"])
+    if "geometric" in row:
+        words += f", which is a geometric mean of {precise(row['geometric'], row['geometric_lower'], row['geometric_upper'])}"
+    return words
+
+
+def _one_algorithm(analysis: Analysis) -> str:
+    comparison, predictions = analysis.comparison, analysis.predictions
+    row = comparison.means.iloc[0]
+    sentences = [
+        f"{scope(analysis.units, analysis.fixed_instances)}, the mean {comparison.scale} of {row['algorithm']} is {_mean(comparison, row)}."
+    ]
+    table = analysis.variances.table
+    if len(table) > 1 and not math.isnan(p := table["p"].iloc[0]):
+        finding = "depends" if p < analysis.alpha else "is not shown to depend"
+        sentences.append(f"Its performance {finding} on the {analysis.units.kind} ({p_phrase(p)}).")
+    if predictions is not None and len(predictions) == 1:
+        limits = span(predictions["lower"].iloc[0], predictions["upper"].iloc[0])
+        sentences.append(
+            f"On a new {analysis.units.kind}, expect a mean of {limits} ({level(analysis.alpha)} prediction)."
+        )
+    return " ".join(sentences)
+
+
+def _algorithm_terms(analysis: Analysis) -> tuple[str, bool]:
+    tests = analysis.ranked.fixed_effects if analysis.ranked else analysis.fixed_effects
+    names = [":".join(within) for within, between in fixed_terms(analysis.units.layout) if not between]
+    tests = tests[tests["term"].isin(names)]
+    found, method = tests["p"] < analysis.alpha, tests["method"].iloc[0]
+    subject = f"the {len(analysis.means):,} algorithms"
+    if len(tests) == 1:
+        finding = f"{subject} differ" if found.any() else f"{subject} are not shown to differ"
+        return (
+            f"{scope(analysis.units, analysis.fixed_instances)}, {finding} ({method} test, {p_phrase(tests['p'].iloc[0])}).",
+            bool(found.any()),
+        )
+    effects = listing(f"{term} ({p_phrase(p)})" for term, p in tests.loc[found, ["term", "p"]].itertuples(index=False))
+    sentences = [
+        f"{scope(analysis.units, analysis.fixed_instances)}, "
+        + (f"there is an effect of {effects}." if effects else "no effect is shown.")
+    ]
+    if effects and not found.all():
+        sentences.append(f"None is shown for {listing(tests.loc[~found, 'term'])}.")
+    return " ".join([*sentences, f"Each term has its own {method} test."]), bool(found.any())
+
+
+def _gap(comparison: Comparison, first: str, second: str) -> str:
+    pairs = comparison.pairs
+    row = pairs[(pairs["a"] == first) & (pairs["b"] == second)].iloc[0]
+    what, (value, lower, upper) = (
+        "difference",
+        (row["difference"], row.get("lower", math.nan), row.get("upper", math.nan)),
+    )
+    if "ratio" in row:
+        what, (value, lower, upper) = "ratio", (row["ratio"], row["ratio_lower"], row["ratio_upper"])
+    interval = "" if math.isnan(lower) else f", interval {span(lower, upper)}"
+    return f"{what} {precise(value, lower, upper)}{interval}, {p_phrase(row['p'])}"
+
+
+def standings(comparison: Comparison, *, brief: bool = False) -> str:
+    """Who leads, and whom the leader or the control is separated from."""
+    names, row = np.array(comparison.algorithms, dtype=object), comparison.means.iloc[0]
+    level_with = names[comparison.means["mean"].to_numpy() == row["mean"]]
+    value = number(row["mean"]) if brief or math.isnan(row["lower"]) else _mean(comparison, row)
+    sentences = [
+        f"{listing(level_with)} {'has' if len(level_with) == 1 else 'share'} the best mean {comparison.scale}, {value}."
+    ]
+    subject = comparison.control or names[0]
+    outcomes = comparison.outcomes[comparison.algorithms.index(subject)]
+    beaten, unseparated, better = names[outcomes == 1], names[outcomes == 0], names[outcomes == -1]
+    clauses = []
+    if len(beaten):
+        clauses.append(f"beats {listing(beaten, 4)}")
+    if len(better):
+        clauses.append(f"loses to {listing(better, 4)}")
+    if len(unseparated):
+        clauses.append(f"is not separated from {listing(unseparated, 4)}")
+    if len(untested := names[np.isnan(outcomes) & (names != subject)]):
+        clauses.append(f"shares too few instances with {listing(untested, 4)} for a test")
+    opening = f"The control {subject}" if comparison.control else subject if len(level_with) > 1 else "It"
+    sentences.append(f"{opening} {'; it '.join(clauses)}.")
+    if not brief and comparison.control is None and len(shown := beaten if len(beaten) else unseparated):
+        sentences.append(f"Against {shown[0]}: {_gap(comparison, subject, shown[0])}.")
+    if len(comparison.pairs) > 1:
+        sentences.append(f"Separated: {comparison.separated.sum():,} of {counted(len(comparison.pairs), 'pair')}.")
+    return " ".join(sentences)
+
+
+def _prediction(lead: Comparison, analysis: Analysis) -> str:
+    row = lead.pairs.iloc[0]
+    if math.isnan(row.get("chance", math.nan)):
+        return ""
+    return f"The chance that {row['a']} beats {row['b']} on a new {analysis.units.kind} is {percent(row['chance'])}."
+
+
+def _disagreement(lead: Comparison, differ: bool) -> str:
+    if differ and not lead.separated.any():
+        return (
+            "The global test pools the evidence of all algorithms. It shows that some differ, but no single pair is "
+            "clear enough to say which."
+        )
+    if lead.separated.any() and not differ:
+        return (
+            "The pairs hold their own error rate and stand although the global test finds nothing: an erratic "
+            "algorithm, or many alike, can hide a steady difference from it."
+        )
+    return ""
+
+
+def _features(analysis: Analysis) -> list[str]:
+    layout = analysis.units.layout
+    tests = analysis.fixed_effects.set_index("term")["p"]
+    alone = [":".join(between) for within, between in fixed_terms(layout) if not within]
+    effects = listing(f"{term} ({p_phrase(tests[term])})" for term in alone if tests[term] < analysis.alpha)
+    sentences = [f"The level of the results depends on {effects}."] if effects else []
+    if not analysis.by_feature:
+        if alone and len(analysis.means) > 1:
+            sentences.append(
+                f"The differences between the algorithms are not shown to depend on {listing(layout.features)}."
+            )
+        return [" ".join(sentences)]
+    sentences.append(
+        "The differences between the algorithms depend on the features, so the above is an average over their levels."
+    )
+    levels = [
+        f"With {name}: {standings(own, brief=True)}" for name, own in list(analysis.by_feature.items())[:_MOST_LEVELS]
+    ]
+    more = len(analysis.by_feature) - _MOST_LEVELS
+    return [" ".join(sentences), *levels, f"The tables have {counted(more, 'further level')}." if more > 0 else ""]

@@ -1,0 +1,34 @@
+"""The command line. It imports nothing heavy until a command runs, so that help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from pyspot.cli.parser import build_parser
+from pyspot.errors import PyspotError
+
+DONE, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(arguments))
+    name = options.pop("command")
+    try:
+        if name in ("analyze", "reproduce", "crosscheck") and not options.get("fixed_instances"):
+            from pyspot.rbridge import warm_up
+
+            warm_up()  # R starts while pandas loads
+        from pyspot.cli import commands
+
+        passed = getattr(commands, name)(**options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return DONE
+    except (PyspotError, OSError) as error:
+        print(f"pyspot: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print(f"pyspot: interrupted.{' The same command resumes.' * (name == 'run')}", file=sys.stderr)
+        return INTERRUPTED
+    return CHECK_FAILED if passed is False else DONE

@@ -1,0 +1,77 @@
+"""What a pilot says about the variance that a new study will meet."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyspot.analysis.units import check_estimable, sampled_units
+from pyspot.errors import InputError
+from pyspot.results import Results
+from pyspot.stats.components import limits
+from pyspot.stats.contrasts import orthonormal
+
+
+@dataclass(frozen=True)
+class Factor:
+    """An algorithm factor. Variances are those of the mean of one of its levels on one instance."""
+
+    name: str
+    levels: int
+    observed: float  # as the pilot saw it: the interaction with the instances, and the pilot's share of `residual`
+    df: float
+    residual: float  # with one run per cell
+    residual_df: float
+    replicates: float
+
+    @property
+    def interaction(self) -> float:
+        return max(0.0, self.observed - self.residual / self.replicates)
+
+    def variance(self, replicates: int) -> float:
+        return self.interaction + self.residual / replicates
+
+    def variance_limits(self, replicates: int, alpha: float) -> tuple[float, float]:
+        parts = np.array([self.observed, self.residual * (1 / replicates - 1 / self.replicates)])
+        lower, upper = limits(parts, np.array([self.df, max(1, self.residual_df)]), alpha)
+        variance = self.variance(replicates)
+        return min(max(lower, self.residual / replicates), variance), max(upper, variance)
+
+
+@dataclass(frozen=True)
+class Pilot:
+    factors: tuple[Factor, ...]
+    algorithms: int
+    groups: int  # combinations of features
+    runs_per_unit: float  # of one algorithm and replicate: 1, or the size of a family
+    replicated: bool
+    units: str
+    size: int
+    scale: str
+
+    @classmethod
+    def of(cls, results: Results) -> "Pilot":
+        cells = results.cells
+        units, k = sampled_units(cells), len(cells.algorithms)
+        if k < 2 or len(units.names) < 2:
+            raise InputError(f"A pilot needs at least two algorithms on at least two {units.plural}.")
+        check_estimable(units, cells)
+        layout = units.layout
+        replicates = 1 / float(np.mean(1 / cells.counts[cells.observed]))
+        size = len(cells.instances) / len(units.names)
+        within = float(cells.squares.sum() / cells.within_df) / size if cells.stochastic else 0.0
+        rows = len(units.names) - len(layout.members) - np.isnan(layout.table).sum() / (k - 1)
+        factors = []
+        for name, levels in layout.factors.items():
+            df, behind = rows * (levels - 1), k / levels
+            squares = float(((layout.interaction @ orthonormal(layout.factors, (name,))) ** 2).sum())
+            observed = squares / df / behind if df > 0 else math.nan
+            factors.append(Factor(name, levels, observed, df, within / behind, cells.within_df, replicates))
+        if not all(factor.variance(1) > 0 and factor.df > 0 for factor in factors):
+            raise InputError(
+                "The pilot's differences do not vary, so it gives no variance to plan with. Add instances."
+            )
+        replicated = cells.stochastic
+        return cls(
+            tuple(factors), k, len(layout.members), size, replicated, units.plural, len(units.names), results.scale
+        )

@@ -1,0 +1,153 @@
+"""What `race` returns, and the lines of its log."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyspot import __version__, markup
+from pyspot.analysis.evidence import comparison_tables
+from pyspot.analysis.result import Analysis, study_provenance
+from pyspot.arrays import Ints
+from pyspot.errors import counted, listing
+from pyspot.racing.rules import TESTS
+from pyspot.racing.tracks import Live, Track
+from pyspot.tables import Document, Section, Table, number, records
+
+LOG_COLUMNS = ["marker", "task", "alive", "best", "mean_best", "runs"]
+MARKERS = "Markers: x no test, = nobody dropped, - some dropped."
+
+
+def _columns(cells: tuple[Any, ...], width: int) -> str:
+    marker, task, alive, best, mean, runs = cells
+    return f"|{marker}|{task:>6}|{alive:>6}| {markup.one_line(best):<{max(4, width)}} |{mean:>13}|{runs:>12}|"
+
+
+def log_header(width: int) -> str:
+    return f"{MARKERS}\n{_columns((' ', 'Task', 'Alive', 'Best', 'Mean best', 'Runs so far'), width)}"
+
+
+def log_line(row: tuple[Any, ...], width: int) -> str:
+    return _columns((*row[:4], number(row[4], 7), row[5]), width)
+
+
+@dataclass(frozen=True)
+class Rules:
+    test: str
+    first_test: int
+    confidence: float
+    max_runs: int | None
+    shuffle: int | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Race(Document):
+    """`log` has a row for each step, and `history` each candidate's value on each instance for as long as it ran."""
+
+    title = "Race"
+
+    rules: Rules
+    log: pd.DataFrame
+    history: pd.DataFrame
+    dropped_after: Ints  # for each candidate the task, or 0 if it survived
+    skipped: tuple[str, ...]
+    runs: int
+    track: Track
+    confirmation: Analysis | None = None
+
+    def confirmed_by(self, analysis: Analysis) -> "Race":
+        """The race together with what `confirm` returned, for one report of both."""
+        return replace(self, confirmation=analysis)
+
+    @property
+    def best(self) -> str:
+        return str(self.log["best"].iloc[-1])
+
+    @property
+    def survivors(self) -> list[str]:
+        return [name for name, task in zip(self.history, self.dropped_after, strict=True) if not task]  # type: ignore[misc]
+
+    @property
+    def instances(self) -> int:
+        return len(self.history)
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """Longest in the race first. A mean covers the instances on which that candidate ran."""
+        frame = pd.DataFrame(
+            {
+                "algorithm": self.history.columns,
+                "survived": self.dropped_after == 0,
+                "instances": self.history.count().to_numpy(),
+                "mean": self.history.mean().to_numpy(),
+            }
+        )
+        costs = frame["mean"] * (-1 if self.track.maximize else 1)
+        order = np.lexsort((costs, -frame["instances"], ~frame["survived"], frame["algorithm"] != self.best))
+        return frame.iloc[order].reset_index(drop=True)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.instances < self.rules.first_test:
+            notes.append(f"The race ended before its first test, which needs {self.rules.first_test} instances.")
+        if self.skipped:
+            notes.append(f"Instances skipped, because a candidate had no value there: {listing(self.skipped)}.")
+        if self.track.failed:
+            dropped = not isinstance(self.track, Live) and self.track.results.failed == "drop"
+            notes.append(f"{counted(self.track.failed, 'failed run')} {'dropped' if dropped else 'counted as worst'}.")
+        return notes
+
+    def sections(self) -> list[Section]:
+        survivors, k = self.survivors, self.history.shape[1]
+        verdict = [
+            f"Selected: {self.best}, with a mean {self.track.scale} of {number(self.log['mean_best'].iloc[-1], 7)}. "
+            f"After {counted(self.instances, 'instance')} and {counted(self.runs, 'run')}, {len(survivors):,} of {k:,} "
+            f"candidates {'is' if len(survivors) == 1 else 'are'} left: {listing(survivors)}.",
+            *self.notes(),
+        ]
+        confirmation = []
+        if analysis := self.confirmation:
+            tables = comparison_tables(analysis.lead, analysis)
+            confirmation = [Section("Confirmation on unseen instances", [analysis.verdict, *tables])]
+        else:
+            verdict.append("A race's instances flatter its winner. Confirm it on new ones before you publish a claim.")
+        note = "A mean covers only the instances on which that candidate ran."
+        return [
+            Section("Verdict", [*verdict]),
+            *confirmation,
+            Section("Candidates", [Table("Candidates", self.candidates, note, most=40)]),
+            Section("Log", [Table("Log", self.log, MARKERS, {"mean_best": lambda mean: number(mean, 7)}, most=200)]),
+        ]
+
+    def methods(self) -> str:
+        rules = self.rules
+        where = "on freshly drawn instances" if isinstance(self.track, Live) else "on stored results"
+        limit = f" and a limit of {counted(rules.max_runs, 'run')}" if rules.max_runs else ""
+        rule = (
+            "the Friedman test, followed by Conover's comparison with the best candidate (Wilcoxon's signed-rank test for two)"
+            if rules.test == "friedman"
+            else f"{TESTS[rules.test]} against the best mean"
+        )
+        return " ".join(
+            [
+                f"We raced {self.history.shape[1]:,} candidates {where} (Birattari 2002), with a confidence level of "
+                f"{rules.confidence:g}{limit}. From instance {rules.first_test} on, candidates were dropped by {rule}.",
+                f"The race used {counted(self.runs, 'run')} on {counted(self.instances, 'instance')}.",
+                *self.notes(),
+                f"To confirm it, we used unseen instances. {self.confirmation.methods()}"
+                if self.confirmation
+                else f"It was made with pyspot {__version__}.",
+            ]
+        )
+
+    def provenance(self) -> dict[str, str]:
+        if isinstance(self.track, Live):
+            return {"seed of the study": str(self.track.design.seed)}
+        order = "of first appearance" if self.rules.shuffle is None else f"shuffled with seed {self.rules.shuffle}"
+        return study_provenance(self.track.results) | {"order of the instances": order}
+
+    def to_dict(self) -> dict[str, Any]:
+        summary = {"best": self.best, "survivors": self.survivors, "runs": self.runs, "instances": self.instances}
+        details = {"log": records(self.log), "candidates": records(self.candidates), "notes": self.notes()}
+        return {**summary, **details, "confirmation": self.confirmation and self.confirmation.to_dict()}

@@ -1,0 +1,7 @@
+"""One self-contained page for a result, and its tables and figures as files."""
+
+from pyspot.report.files import export
+from pyspot.report.illustrations import Illustration
+from pyspot.report.page import write_report
+
+__all__ = ["Illustration", "export", "write_report"]

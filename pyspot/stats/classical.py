@@ -1,0 +1,206 @@
+"""The ANOVA route on a DataFrame: tables, variance components, Tukey's test and intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pyspot.arrays import ROUNDING, Floats, Ints, divide
+from pyspot.errors import InputError, check_choice, check_number
+from pyspot.results import Factors
+from pyspot.results.values import to_names
+from pyspot.stats.components import RESIDUAL, Stratum, components
+from pyspot.stats.distributions import f_p, range_critical, range_p, t_critical
+from pyspot.tables import Document, Section, Table
+
+MAX_COLUMNS = 6_000
+
+Term = str | Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AnovaTable(Document):
+    """`table` tests each term against the residual, as R's `anova(aov(...))` does.
+
+    On balanced data `components` has each term's variance, and its F test by expected mean squares.
+    """
+
+    table: pd.DataFrame
+    components: pd.DataFrame | None
+    means: dict[str, pd.DataFrame]
+    grand_mean: float
+
+    @property
+    def variances(self) -> dict[str, float]:
+        if self.components is None:
+            raise InputError("Variance components by ANOVA need balanced data. `lmer` does without.")
+        return dict(zip(self.components["term"], self.components["variance"].tolist(), strict=True))
+
+    def mean_square(self, term: str = RESIDUAL) -> float:
+        return float(self._row(term)["mean_square"])
+
+    def df(self, term: str = RESIDUAL) -> float:
+        return float(self._row(term)["df"])
+
+    def _row(self, term: str) -> "pd.Series[float]":
+        check_choice("term", term, self.table["term"])
+        return self.table[self.table["term"] == term].iloc[0]
+
+    def sections(self) -> list[Section]:
+        tables = [Table("Sums of squares", self.table, "Each term is tested against the residual.")]
+        if self.components is not None:
+            tables.append(Table("Variance components", self.components, "F tests by expected mean squares."))
+        return [Section("Analysis of variance", [*tables])]
+
+
+def aov(data: pd.DataFrame, response: str, terms: Sequence[Term], *, random: Sequence[str] = ()) -> AnovaTable:
+    """Sequential sums of squares. A term is a column, or a tuple of columns for an interaction; all are factors.
+
+    A term is random if it contains a column in `random`. Rows with a missing value are left out.
+
+    >>> runs = pd.DataFrame({"instance": [1, 1, 2, 2, 3, 3], "y": [1.0, 3.0, 4.0, 6.0, 7.0, 9.0]})
+    >>> aov(runs, "y", ["instance"], random=["instance"]).components["variance"].tolist()
+    [8.0, 2.0]
+    """
+    products = [
+        (term,) if isinstance(term, str) else tuple(term) for term in ([terms] if isinstance(terms, str) else terms)
+    ]
+    factors = list(dict.fromkeys(name for product in products for name in product))
+    for name in (response, *factors):
+        check_choice("column", name, data.columns)
+    for name in random:
+        check_choice("factor", name, factors)
+    rows = data[[response, *factors]].dropna()
+    if not len(rows) or rows[response].dtype.kind not in "iufb" or not np.isfinite(rows[response]).all():
+        raise InputError(f"The response {response!r} must be finite numbers.")
+    y = rows[response].to_numpy(dtype=float)
+    cells = Factors.of(
+        pd.DataFrame({name: to_names(rows[name], "keep") for name in factors}, index=rows.index), factors
+    )
+    codes = [Factors.of(cells.levels, product).codes for product in products]
+    names = [*(":".join(product) for product in products), RESIDUAL]
+    df, squares = sequential_squares(y, cells.codes, codes)
+    if (empty := df[:-1] == 0).any():
+        raise InputError(f"The term {names[int(empty.argmax())]!r} has one level, or adds nothing to those before it.")
+    table = anova_frame(names, df, squares)
+    counts = np.bincount(cells.codes)
+    found = None
+    if df[-1] and counts.min() == counts.max() and _orthogonal(products, cells):
+        runs = [*(len(y) / (own.max() + 1) for own in codes), 1.0]
+        found = components(
+            [
+                Stratum(name, frozenset(product), *numbers, random=bool(set(product) & set(random)))
+                for name, product, *numbers in zip(names, [*products, ()], df, table["mean_square"], runs, strict=True)
+            ]
+        )
+    means = {}
+    for name in factors:
+        levels = Factors.of(cells.levels, [name])
+        grouped = pd.Series(y).groupby(levels.codes[cells.codes])
+        means[name] = pd.DataFrame({"level": levels.labels, "mean": grouped.mean(), "runs": grouped.size()})
+    return AnovaTable(table, found, means, float(y.mean()))
+
+
+def _orthogonal(products: list[tuple[str, ...]], cells: Factors) -> bool:
+    """Whether all combinations occur and each interaction comes after all its parts."""
+    seen = [frozenset[str]()]
+    for product in map(frozenset, products):
+        if any(product - {name} not in seen for name in product):
+            return False
+        seen.append(product)
+    return cells.crossed
+
+
+def sequential_squares(y: Floats, cell: Ints, terms: Sequence[Ints]) -> tuple[Floats, Floats]:
+    """Degrees of freedom and sums of squares of terms, each given as a code per cell, and last of the residual."""
+    floor = len(y) * (ROUNDING * np.abs(y).max()) ** 2
+    y = y - y.mean()
+    counts = np.bincount(cell)
+    means = np.bincount(cell, y) / counts
+    fitted, rank = np.zeros(len(means)), 1
+    df, squares, blocks = [], [], []
+    for codes in terms:
+        if codes.max() + 1 == len(means):  # a level for each cell fits the means exactly
+            better, new_rank = means, len(means)
+        else:
+            blocks.append(scipy.sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes))))
+            better, new_rank = (fitted, rank) if rank == len(means) else _least_squares(blocks, means, counts)
+        df.append(new_rank - rank)
+        squares.append(counts @ (better - fitted) ** 2)
+        fitted, rank = better, new_rank
+    result = np.array([*squares, ((y - fitted[cell]) ** 2).sum()])
+    return np.array([*df, len(y) - rank], dtype=float), np.where(result <= floor, 0, result)
+
+
+def _least_squares(blocks: list["scipy.sparse.csr_array"], means: Floats, counts: Ints) -> tuple[Floats, int]:
+    """The block with the most levels is swept out by its means, so that many instances cost no more than a few."""
+    largest, *others = sorted(blocks, key=lambda block: -block.shape[1])
+    weighted = largest.T.multiply(counts).tocsr()
+    totals = weighted.sum(axis=1)
+
+    def swept(values: Floats) -> Floats:
+        return np.asarray(values - largest @ (weighted @ values / totals))
+
+    if not others:
+        return means - swept(means), largest.shape[1]
+    x = scipy.sparse.hstack(others, format="csr")
+    if x.shape[1] > MAX_COLUMNS:
+        raise InputError(f"The terms have {x.shape[1]:,} levels besides the largest. The limit is {MAX_COLUMNS:,}.")
+    cross = weighted @ x
+    normal = (x.T.multiply(counts) @ x - cross.T.multiply(1 / totals) @ cross).toarray()
+    values, vectors = np.linalg.eigh(normal)
+    kept = values > 1e-10 * counts.sum() / len(values)
+    coefficients = vectors[:, kept] @ (vectors[:, kept].T @ (x.T @ (counts * swept(means))) / values[kept])
+    return means - swept(means - x @ coefficients), largest.shape[1] + int(kept.sum())
+
+
+def anova_frame(names: Sequence[str], df: Floats, squares: Floats) -> pd.DataFrame:
+    mean_squares = divide(squares, df)
+    f = np.append(divide(mean_squares[:-1], mean_squares[-1]), np.nan)
+    p = [f_p(own, df1, df[-1]) for own, df1 in zip(f, df, strict=True)]
+    return pd.DataFrame({"term": names, "df": df, "sum_squares": squares, "mean_square": mean_squares, "F": f, "p": p})
+
+
+def tukey(difference: Floats, error: Floats, k: int, df: float, alpha: float) -> dict[str, Floats]:
+    """Simultaneous intervals and p-values for differences among k means, from their standard errors."""
+    half = range_critical(alpha, k, df) / np.sqrt(2) * error
+    p = range_p(np.where(difference == 0, 0, np.sqrt(2) * divide(np.abs(difference), error)), k, df)
+    return {"difference": difference, "lower": difference - half, "upper": difference + half, "p": p}
+
+
+def _levels(anova: AnovaTable, factor: str, alpha: float) -> pd.DataFrame:
+    check_choice("factor", factor, anova.means)
+    check_number("alpha", alpha, 0, 1)
+    return anova.means[factor]
+
+
+def tukey_hsd(anova: AnovaTable, factor: str, *, error: str = RESIDUAL, alpha: float = 0.05) -> pd.DataFrame:
+    """Tukey's honest significant differences a - b, against the mean square of the term `error`."""
+    levels = _levels(anova, factor, alpha)
+    if len(anova.means) > 1 and anova.components is None:
+        raise InputError("With several factors, Tukey's test needs balanced data. `analyze` handles the rest.")
+    b, a = np.triu_indices(len(levels), 1)
+    names, means, runs = (levels[column].to_numpy() for column in ("level", "mean", "runs"))
+    errors = np.sqrt(anova.mean_square(error) * (1 / runs[a] + 1 / runs[b]))
+    return pd.DataFrame(
+        {"a": names[a], "b": names[b], **tukey(means[a] - means[b], errors, len(levels), anova.df(error), alpha)}
+    )
+
+
+def paired_comparison_intervals(
+    anova: AnovaTable, factor: str, *, mean_square: float, df: float, alpha: float = 0.05
+) -> pd.DataFrame:
+    """Each mean plus and minus half of Tukey's difference: two levels differ if their intervals do not overlap."""
+    levels = _levels(anova, factor, alpha)
+    if levels["runs"].nunique() > 1:
+        raise InputError("Paired-comparison intervals need the same number of runs at every level.")
+    half = range_critical(alpha, len(levels), df) * np.sqrt(mean_square / levels["runs"]) / 2
+    return levels[["level", "mean"]].assign(lower=levels["mean"] - half, upper=levels["mean"] + half)
+
+
+def mean_interval(mean: float, mean_square: float, runs: int, df: float, *, alpha: float = 0.05) -> tuple[float, float]:
+    """The paper's equation 12: an interval for the class mean, from the instances' mean square and its df."""
+    half = float(t_critical(alpha, df) * np.sqrt(mean_square / runs))
+    return mean - half, mean + half
