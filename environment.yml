@@ -22,7 +22,7 @@ dependencies:
   - tqdm
   - cloudpickle
   - filelock
-  - charset-normalizer
+  - beautifulsoup4
   - threadpoolctl
   - distributed
   # Installing the project itself, offline

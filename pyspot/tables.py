@@ -87,7 +87,10 @@ class Table:
         grid = self._grid(markup.one_line, self.most)
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         pads = [str.rjust if numeric else str.ljust for numeric in self._numeric()]
-        lines = ["  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip() for row in grid]
+        lines = [
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+            for row in grid
+        ]
         return "\n".join(filter(None, [markup.one_line(self.title), *("  " + line for line in lines), self._footer()]))
 
     def _footer(self) -> str:

@@ -78,8 +78,8 @@ estimate <- function(table) {
   fit <- additive(table)
   seen <- 1 * !is.na(table)
   n <- nrow(table)
-  present <- colSums(seen)
-  normal <- diag(present, k) - crossprod(seen, seen / rowSums(seen)) + 1
+  present <- colSums(seen[rowSums(seen) > min(1, k - 1), , drop = FALSE]) # in the company of another algorithm
+  normal <- diag(colSums(seen), k) - crossprod(seen, seen / rowSums(seen)) + 1
   pulls <- sweep(fit$residuals, 2, sqrt(present / (present - 1)), "*") %*% solve(normal)
   pulls <- pulls - rowMeans(pulls)
   level <- (fit$levels - mean(fit$levels)) / sqrt(n * (n - 1)) - c(pulls %*% colMeans(seen / rowSums(seen)))

@@ -63,7 +63,7 @@ def _spread_follows_level(levels: Floats, spreads: Floats) -> bool:
         return False
     x, y = (np.log(values[usable]) - np.log(values[usable]).mean() for values in (levels, spreads))
     correlation = float(divide(x @ y, math.sqrt((x @ x) * (y @ y))))
-    return correlation > max(0.5, 2.5 / math.sqrt(len(x))) and x @ y > 0.5 * x @ x and np.ptp(x) > math.log(3)
+    return bool(correlation > max(0.5, 2.5 / math.sqrt(len(x))) and x @ y > 0.5 * x @ x and np.ptp(x) > math.log(3))
 
 
 def check(results: Results, units: Units, dominated: bool) -> Assumptions:
@@ -95,7 +95,8 @@ def check(results: Results, units: Units, dominated: bool) -> Assumptions:
         findings.append("The spread grows with the mean.")
     if 1 < n < 10 and not layout.errors:
         findings.append(
-            f"With {units.count()}, these checks see little, and a rare hard {units.kind} is probably not in the sample."
+            f"With {units.count()}, these checks see little, and a rare hard {units.kind} is probably not in the "
+            "sample."
         )
     transform, advice = _advice(results, normal, growing, dominated, n > 1 and k > 1)
     on_log_scale = transform == "log" or (results.transform and results.transform.name == "log")

@@ -43,7 +43,9 @@ class Comparison:
 
     @cached_property
     def outcomes(self) -> Floats:
-        """[row, column] in the order of `means`: 1 if the row wins, -1 if it loses, 0 if unseparated, NaN if untested."""
+        """[row, column] in the order of `means`: 1 if the row wins, -1 if it loses, 0 if unseparated, NaN if
+        untested.
+        """
         order = pd.Index(self.algorithms)
         a, b = (order.get_indexer(pd.Index(self.pairs[side])) for side in "ab")
         outcome = np.where(self.pairs["p"].isna(), np.nan, self.separated * self.wins)
@@ -100,7 +102,6 @@ class Comparer:
         a, b = pair_indices(order, None if self.control is None else self.names.index(self.control))
         found = intervals.differences(layout, a, b)
         means = {key: values[order] for key, values in intervals.mean_intervals(layout, self.alpha).items()}
-        pairs: dict[str, Any]
         pairs, procedure = self._test(layout, found, a, b, families)
         if self.method == "paired-comparison" and len(a):
             half = (pairs["upper"] - pairs["lower"]) / 4

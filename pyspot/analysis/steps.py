@@ -112,8 +112,8 @@ def _prepared(results: Results, fixed_instances: bool, trim: float | None) -> tu
     levels = len(results.cells.groups.levels)
     if levels > MAX_LEVELS or levels * len(results.cells.algorithms) > MAX_FIXED_EFFECTS:
         raise InputError(
-            f"The features have {levels:,} levels. The limit is {MAX_LEVELS}, and {MAX_FIXED_EFFECTS:,} for levels times "
-            "algorithms. A feature is a factor: round it, or group its values."
+            f"The features have {levels:,} levels. The limit is {MAX_LEVELS}, and {MAX_FIXED_EFFECTS:,} for levels "
+            "times algorithms. A feature is a factor: round it, or group its values."
         )
     if trim is not None:
         results, removed = refinement.trimmed(results, trim)

@@ -8,7 +8,7 @@ import scipy
 from pyspot.arrays import Bools, Floats, divide, observed_mean
 from pyspot.errors import InputError, counted, listing
 from pyspot.results import Cells, Factors, Results
-from pyspot.stats.layout import Layout, RunErrors
+from pyspot.stats.layout import Layout, RunErrors, in_company
 from pyspot.stats.ranks import scaled_ranks
 from pyspot.stats.strata import FAMILY, INSTANCE, family_groups, instance_layout, means_by
 
@@ -53,7 +53,7 @@ def fixed_units(cells: Cells) -> Units:
     pooled = float(cells.squares.sum() / cells.within_df)
     replicated = cells.counts > 1
     variances = np.where(replicated, divide(cells.squares, cells.counts - 1), pooled) / cells.counts
-    df = np.where(replicated, cells.counts - 1.0, cells.within_df / max(1, (~replicated).sum()))
+    df = np.where(replicated, cells.counts - 1.0, cells.within_df / max(1, int((~replicated).sum())))
     errors = RunErrors(variances, df, cells.counts, pooled, float(cells.within_df))
     return Units(INSTANCE, cells.instances, replace(instance_layout(cells), errors=errors))
 
@@ -118,12 +118,11 @@ def check_estimable(units: Units, cells: Cells) -> None:
             )
     check_connected(units.layout, cells)
     for group, members in enumerate(units.layout.members):
-        observed = ~np.isnan(units.layout.table[members])
-        shared = observed[observed.sum(axis=1) > min(1, observed.shape[1] - 1)]
-        if (few := shared.sum(axis=0) < 2).any():
+        if (few := in_company(~np.isnan(units.layout.table[members])) < 2).any():
             raise InputError(
                 f"{listing(np.array(cells.algorithms)[few])} met the other algorithms on fewer than two "
-                f"{units.plural}{_where(cells, group)}, which says nothing about the class. Add runs, or remove those rows."
+                f"{units.plural}{_where(cells, group)}, which says nothing about the class. Add runs, or remove those "
+                "rows."
             )
 
 
@@ -134,7 +133,7 @@ def rank_layout(layout: Layout, sign: float) -> Layout:
 def by_level(layout: Layout, groups: Factors, features: list[str]) -> dict[str, Layout]:
     """A layout for each combination of these features. The other features stay in it."""
     others = {name: size for name, size in layout.features.items() if name not in features}
-    levels = Factors.of(groups.levels, features if others else list(groups.levels))
+    levels = Factors.of(groups.levels, features if others else list(groups.levels.columns))
     found = {}
     for code, setting in enumerate(levels.settings):
         rows = levels.codes[layout.groups] == code

@@ -93,12 +93,12 @@ class Model:
             weights = others * runs[:, None]
             sequential = np.eye(len(runs))[:, 1:] - weights / weights.sum(axis=0)
             contrasts = [sequential / np.diag(sequential, -1)]
-        return [satterthwaite(optimum, uncertainty, own) for own in contrasts]
+        return [satterthwaite(optimum, uncertainty, np.asarray(own, dtype=float)) for own in contrasts]
 
     def variances(self, alpha: float) -> Variances:
         table = components(self.strata, alpha).rename(columns={"term": "component", "variance": "anova"})
         table.insert(1, "variance", np.nan)
-        note, criterion, versions = "", math.nan, {}
+        note, criterion, versions = "", math.nan, dict[str, str]()
         if len(table) == 1 or self.strata[-1].mean_square == 0:  # the likelihood adds nothing, or has no maximum
             table["variance"] = table["anova"].clip(lower=0)
         else:
@@ -137,7 +137,7 @@ class Model:
         return estimates, criterion, versions, " ".join(f"lme4 reports: {text}." for text in reply.findings)
 
 
-def _factor(codes: Ints) -> "pd.Categorical[int]":
+def _factor(codes: Ints) -> pd.Categorical:
     own, levels = pd.factorize(codes, sort=True)
     return pd.Categorical.from_codes(own, pd.RangeIndex(len(levels)))
 

@@ -70,8 +70,8 @@ def _dominance(analysis: Analysis) -> str:
     units, one = analysis.units, len(ranked.dominant) == 1
     return (
         f"This verdict rests on ranks within {units.plural}. The {units.kind if one else units.plural} "
-        f"{listing(ranked.dominant)} alone {'supplies' if one else 'supply'} {ranked.share:.0%} of the interaction's sum "
-        "of squares, so a test of the means cannot be trusted."
+        f"{listing(ranked.dominant)} alone {'supplies' if one else 'supply'} {ranked.share:.0%} of the interaction's "
+        "sum of squares, so a test of the means cannot be trusted."
     )
 
 
@@ -81,7 +81,8 @@ def _mean(comparison: Comparison, row: "pd.Series[float]") -> str:
 
     words = interval(row["mean"], row["lower"], row["upper"])
     if "geometric" in row:
-        words += f", which is a geometric mean of {precise(row['geometric'], row['geometric_lower'], row['geometric_upper'])}"
+        geometric = precise(row["geometric"], row["geometric_lower"], row["geometric_upper"])
+        words += f", which is a geometric mean of {geometric}"
     return words
 
 
@@ -89,7 +90,8 @@ def _one_algorithm(analysis: Analysis) -> str:
     comparison, predictions = analysis.comparison, analysis.predictions
     row = comparison.means.iloc[0]
     sentences = [
-        f"{scope(analysis.units, analysis.fixed_instances)}, the mean {comparison.scale} of {row['algorithm']} is {_mean(comparison, row)}."
+        f"{scope(analysis.units, analysis.fixed_instances)}, the mean {comparison.scale} of {row['algorithm']} is "
+        f"{_mean(comparison, row)}."
     ]
     table = analysis.variances.table
     if len(table) > 1 and not math.isnan(p := table["p"].iloc[0]):
@@ -112,7 +114,8 @@ def _algorithm_terms(analysis: Analysis) -> tuple[str, bool]:
     if len(tests) == 1:
         finding = f"{subject} differ" if found.any() else f"{subject} are not shown to differ"
         return (
-            f"{scope(analysis.units, analysis.fixed_instances)}, {finding} ({method} test, {p_phrase(tests['p'].iloc[0])}).",
+            f"{scope(analysis.units, analysis.fixed_instances)}, {finding} ({method} test, "
+            f"{p_phrase(tests['p'].iloc[0])}).",
             bool(found.any()),
         )
     effects = listing(f"{term} ({p_phrase(p)})" for term, p in tests.loc[found, ["term", "p"]].itertuples(index=False))

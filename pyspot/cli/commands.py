@@ -66,7 +66,8 @@ def run(file: str, **options: Any) -> None:
     if failed := int(results.failures.sum()):
         first = results.frame[results.failures].iloc[0]
         print(
-            f"{counted(failed, 'run')} failed, and --retry-failed runs them again. The first was {first['algorithm']} on instance {first['instance']} ({first['status']}): {first['message']}"
+            f"{counted(failed, 'run')} failed, and --retry-failed runs them again. The first was {first['algorithm']} "
+            f"on instance {first['instance']} ({first['status']}): {first['message']}"
         )
 
 
@@ -89,7 +90,9 @@ def race(file: str, confirm: int | None = None, baseline: str | None = None, **o
 
 
 def reproduce(out: str = "reproduction", export: str | None = None) -> bool:
-    result = ps.paper.reproduce()
+    from pyspot import paper
+
+    result = paper.reproduce()
     result.write(out)
     if export:
         ps.export(result, export)

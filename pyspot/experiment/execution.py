@@ -56,7 +56,8 @@ class Executor:
 
     def execute(self, keys: Sequence[Key]) -> dict[int, Record]:
         """Records by position. Once the time slice is used up, the remaining runs are left for another chunk."""
-        design, records = self._design, {}
+        design = self._design
+        records: dict[int, Record] = {}
         seeds = design.run_seeds(keys)
         run_many = run_many_of(design.configurations[keys[0][0]].value)
         # Plain functions gain nothing from company, and their instances may be large.

@@ -15,6 +15,7 @@ from pyspot.stats.classical import anova_frame, sequential_squares
 from pyspot.stats.components import RESIDUAL
 from pyspot.stats.distributions import chi2_p, range_critical
 from pyspot.stats.intervals import pooled_differences
+from pyspot.stats.layout import sign_test_p
 from pyspot.stats.permutations import Synchronized, weighted_squares, within_instances
 from pyspot.stats.ranks import Friedman, scaled_ranks, skillings_mack
 
@@ -54,6 +55,7 @@ def anova(sample: Sample, model: str, alpha: float) -> Overall:
         raise InputError("No degree of freedom is left for the residual. Add instances or runs.")
     table = anova_frame([*terms, RESIDUAL], df, squares)
     table.loc[(squares == 0) & (table["term"] != RESIDUAL), ["F", "p"]] = [0.0, 1.0]
+    table.loc[np.isinf(table["F"]), "p"] = float(sign_test_p(df[-1] / (k - 1)))
     row = table.set_index("term").loc["algorithm"].to_dict()
     _, unscaled = tukey_terms(sample, model, *np.triu_indices(k, 1))
     error = math.sqrt(squares[-1] / df[-1] * unscaled[0] / 2) if np.ptp(unscaled) < 1e-9 * unscaled[0] else math.nan

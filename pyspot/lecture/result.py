@@ -91,7 +91,8 @@ class Test(Document):
         )
         tables: list[Part] = [Table("Means", self.means.dropna(axis=1, how="all"), self._means_note(), most=100)]
         if procedure := PAIRWISE.get(self.pairwise):
-            note = f"Differences a - b in {self.difference_scale}, by {comparison.procedure}. The effect is {procedure.effect}."
+            note = f"Differences a - b in {self.difference_scale}, by {comparison.procedure}."
+            note += f" The effect is {procedure.effect}."
             tables.append(Table("Pairs", self.pairs, note, most=70))
         overall = Table(
             found.name[0].upper() + found.name[1:],

@@ -140,5 +140,6 @@ def _resolution(pairwise: str, columns: dict[str, Any], alpha: float, resamples:
     if pairwise != "permutation" or not at_floor.any():
         return []
     return [
-        f"{resamples:,} resamples are too few to separate any of {count:,} pairs. Give --resamples {int(2 * count / alpha)}."
+        f"{resamples:,} resamples are too few to separate any of {count:,} pairs. Give --resamples "
+        f"{int(2 * count / alpha)}."
     ]

@@ -48,11 +48,13 @@ def problem_instances(problem_class: int = 1) -> list[TimeSeriesInstance]:
 def _frame(problem_class: int, mut: list[int], sreco: list[int], oreco: list[int]) -> pd.DataFrame:
     levels = pd.MultiIndex.from_product([mut, sreco, oreco], names=["mut", "sreco", "oreco"])
     algorithms = {"-".join(map(str, own)): _es(*own) for own in levels}
-    pool = Pool(dict(enumerate(problem_instances(problem_class), 1)))  # type: ignore[arg-type]
+    pool = Pool(dict(enumerate(problem_instances(problem_class), 1)))
     runs = run(Design(pool, algorithms, instances=INSTANCES, replicates=REPLICATES, budget=105), progress=False).frame
     factors = runs["algorithm"].str.split("-", expand=True).set_axis(levels.names, axis=1)
     codes = factors.assign(fSeed=runs["instance"], algSeed=runs["replicate"]).astype(int)
-    frame = pd.concat([runs["value"].rename("y"), codes], axis=1).sort_values(["fSeed", *levels.names, "algSeed"])
+    frame = pd.concat([runs["value"].rename("y"), codes], axis=1).sort_values(
+        ["fSeed", "mut", "sreco", "oreco", "algSeed"]
+    )
     return frame.astype(dict.fromkeys(codes, "category")).assign(yLog=np.log(frame["y"])).reset_index(drop=True)
 
 
@@ -62,7 +64,10 @@ def mamp2() -> pd.DataFrame:
 
 
 def mamp() -> pd.DataFrame:
-    """The 180 runs of `mamp.df`. As in the paper, its column `sreco` is really the recombination of object variables."""
+    """The 180 runs of `mamp.df`.
+
+    As in the paper, its column `sreco` is really the recombination of object variables.
+    """
     return _frame(1, [2], [3], [1, 2, 3, 4]).drop(columns=["mut", "sreco"]).rename(columns={"oreco": "sreco"})
 
 

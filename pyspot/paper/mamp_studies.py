@@ -138,7 +138,7 @@ def _reml_route(ledger: Ledger, frame: pd.DataFrame, one_way: stats.AnovaTable) 
         intervals,
         {"mean": "-5.82 -5.65 -5.18 -5.23", "lower": "-6.22 -6.06 -5.58 -5.63", "upper": "-5.42 -5.25 -4.77 -4.83"},
     )
-    ledger.check("intercept and sreco2 in the text", "-5.4694 -0.1841", fit.fixed_effects["estimate"].iloc[[0, 2]])
+    ledger.check("intercept and sreco2 in the text", "-5.4694 -0.1841", fit.fixed_effects["estimate"].iloc[:3:2])
     ledger.figure("08-paired-comparisons", "Figure 8. Paired-comparison intervals.", partial(plots.means, intervals))
 
 
@@ -161,7 +161,10 @@ def _pamer(ledger: Ledger, name: str, fit: stats.Fit, printed: dict[str, str], i
 
 
 def _polished(ledger: Ledger, fit: stats.Fit) -> stats.Fit:
-    """The fit at the exact optimum. The mean square of mut, 1046.1248, is nearer to a rounding edge than a search gets."""
+    """The fit at the exact optimum.
+
+    The mean square of mut, 1046.1248, is nearer to a rounding edge than a search gets.
+    """
     kept = [tuple(name.split(":")) for name, variance in fit.variances.items() if variance > 1e-8][:-1]
     terms = [*_FACTORS, *combinations(_FACTORS, 2), *sorted(kept, key=len)]
     variances = stats.aov(fit.data, "yLog", terms, random=["fSeed"]).variances

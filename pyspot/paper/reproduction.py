@@ -64,11 +64,11 @@ class Reproduction(Document):
 
     def methods(self) -> str:
         return (
-            f"The runs of both MAMP studies were regenerated with the evolution strategy of pyspot {__version__} on R's "
-            "random stream of 2012. The SAMP data were constructed from the printed summaries. Mixed models were fitted "
-            f"with lme4 {self.versions['lme4']} and its optimizer bobyqa, and analysed with LMERConvenienceFunctions "
-            f"{self.versions['LMERConvenienceFunctions']}. A number matches if it rounds to the printed digits or, when "
-            "it comes from constructed data, lies within a relative 1e-5."
+            f"The runs of both MAMP studies were regenerated with the evolution strategy of pyspot {__version__} on "
+            "R's random stream of 2012. The SAMP data were constructed from the printed summaries. Mixed models were "
+            f"fitted with lme4 {self.versions['lme4']} and its optimizer bobyqa, and analysed with "
+            f"LMERConvenienceFunctions {self.versions['LMERConvenienceFunctions']}. A number matches if it rounds to "
+            "the printed digits or, when it comes from constructed data, lies within a relative 1e-5."
         )
 
     def provenance(self) -> dict[str, str]:

@@ -59,7 +59,8 @@ def _afresh(ledger: Ledger, frame: pd.DataFrame) -> None:
     ledger.show("anova(aov(yLog ~ fSeed))", table.table)
     ledger.show(f"lmer({FORMULA})", stats.lmer(FORMULA, frame))
     ledger.say(
-        f"The mean is {table.grand_mean:.2f}, and {'an' if p < 0.05 else 'no'} effect of the instances is shown (p = {p:.2g})."
+        f"The mean is {table.grand_mean:.2f}, and {'an' if p < 0.05 else 'no'} effect of the instances is shown (p = "
+        f"{p:.2g})."
     )
 
 
@@ -90,8 +91,9 @@ def first(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
     ledger.value("1 - pf(MSA/MSE)", "0.4047883", table.table["p"].iloc[0])
     optimum, stalled = stats.lmer(FORMULA, frame), stats.lmer(FORMULA, frame, theta=[0])
     ledger.say(
-        f"The paper's REML fit stalled at an instance variance of zero, with the criterion {-2 * stalled.log_likelihood:.4f}. "
-        f"The optimum has {optimum.variances['fSeed']:.4f} and {-2 * optimum.log_likelihood:.4f}. Both follow."
+        "The paper's REML fit stalled at an instance variance of zero, with the criterion "
+        f"{-2 * stalled.log_likelihood:.4f}. The optimum has {optimum.variances['fSeed']:.4f} and "
+        f"{-2 * optimum.log_likelihood:.4f}. Both follow."
     )
     ledger.show(f"lmer({FORMULA})", optimum)
     listed = {

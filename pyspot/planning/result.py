@@ -59,10 +59,11 @@ class Plan(Document):
         pilot = self.pilot
         who = "two algorithms" if len(pilot.factors) == 1 else "two levels of any one factor"
         return (
-            f"Run each of the {pilot.algorithms:,} algorithms {'once' if self.replicates == 1 else f'{self.replicates} times'} "
-            f"on each of {self.instances:,} {pilot.units}: {counted(self.runs, 'run')} in all. The global test at the "
-            f"level {self.alpha:g} then detects a difference of {number(self.difference)} in {pilot.scale} between "
-            f"{who} with a power of {percent(self.power)}."
+            f"Run each of the {pilot.algorithms:,} algorithms "
+            f"{'once' if self.replicates == 1 else f'{self.replicates} times'} on each of {self.instances:,} "
+            f"{pilot.units}: {counted(self.runs, 'run')} in all. The global test at the level {self.alpha:g} then "
+            f"detects a difference of {number(self.difference)} in {pilot.scale} between {who} with a power of "
+            f"{percent(self.power)}."
         )
 
     def sections(self) -> list[Section]:
@@ -75,9 +76,9 @@ class Plan(Document):
         elif self.replicates == 1 and not self.instance_cost:
             verdict.append("While instances are free, one run on each is the best use of any number of runs.")
         verdict.append(
-            f"The pilot had {pilot.size:,} {pilot.units}. Within the 95% interval of its variance, the power lies between "
-            f"{percent(high[2])} and {percent(low[2])}, and a power of {percent(self.target)} needs {low[3]:,.0f} to "
-            f"{high[3]:,.0f} {pilot.units}."
+            f"The pilot had {pilot.size:,} {pilot.units}. Within the 95% interval of its variance, the power lies "
+            f"between {percent(high[2])} and {percent(low[2])}, and a power of {percent(self.target)} needs "
+            f"{low[3]:,.0f} to {high[3]:,.0f} {pilot.units}."
         )
         designs = self.designs if self.instance_cost else self.designs.drop(columns="cost")
         rows = [(factor.name, factor.levels, factor.interaction, factor.residual) for factor in pilot.factors]

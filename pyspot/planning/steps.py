@@ -142,7 +142,7 @@ def _best_splits(planner: Planner, max_runs: int, choices: Any) -> list[tuple[in
     if not designs:
         smallest = math.ceil(planner.cost(2 * planner.pilot.groups, choices[0]))
         raise InputError(f"{max_runs:,} runs are too few: the smallest study costs {smallest:,}.")
-    designs.sort(key=lambda design: -round(planner.power(*design, f_power), 9))
+    designs.sort(key=lambda design: -round(planner.power(design[0], design[1], f_power), 9))
     if not planner.instance_cost:  # more instances are never worse, so only the simulation's noise could say so
         return designs[:3]
     return sorted(_with_one_run(designs), key=lambda design: (-round(planner.power(*design), 9), design[1]))

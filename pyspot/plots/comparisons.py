@@ -33,7 +33,9 @@ def _comparison(result: Compared, *, with_pairs: bool = False) -> Comparison:
 def _intervals(ax: Axes, centre: Any, lower: Any, upper: Any, marked: Any = None) -> None:
     places = np.arange(len(centre))
     marked = np.ones(len(centre), dtype=bool) if marked is None else marked
-    bounded = np.isfinite(lower + upper)
+    bounded = np.isfinite(lower) & np.isfinite(upper)
+    for place in places[np.isinf(upper)]:
+        ax.axhline(place, color=GREY, linewidth=1.5)
     for chosen, colour, fill in ((marked, BLUE, BLUE), (~marked, GREY, "white")):
         ax.hlines(
             places[chosen & bounded], lower[chosen & bounded], upper[chosen & bounded], color=colour, linewidth=1.5
@@ -73,8 +75,8 @@ def differences(result: Compared | pd.DataFrame, ax: Axes | None = None, *, alph
         comparison = _comparison(result, with_pairs=True)
         frame, alpha = comparison.pairs, comparison.alpha
         scale = result.difference_scale if isinstance(result, Test) else comparison.scale
-    total, title = len(frame), "Filled: separated"
-    if total <= _MOST_PAIRS and frame["b"].nunique() + frame["a"].nunique() > 3:
+    total, title = len(frame), "Filled points are separated pairs"
+    if total <= _MOST_PAIRS:
         names = style.fitted([*frame["a"], *frame["b"]], 30, 1)
         joint = " − " if max(map(len, names)) <= 14 else "\n− "
         labels, label = (
@@ -82,17 +84,17 @@ def differences(result: Compared | pd.DataFrame, ax: Axes | None = None, *, alph
             f"difference in {scale}",
         )
     else:
-        common, other = ("b", "a") if frame["b"].nunique() == 1 and total > 1 else ("a", "b")
+        common, other = ("b", "a") if frame["b"].nunique() == 1 else ("a", "b")
         subject = frame[common].iloc[0]
         frame = frame[frame[common] == subject]
         frame = frame.iloc[: style.shown(len(frame))]
-        labels, name = style.fitted(frame[other].tolist()), style.fitted([subject], 40, 1)[0]
+        name, *labels = style.fitted([subject, *frame[other]])
         label = f"{name} − other, in {scale}" if common == "a" else f"other − {name}, in {scale}"
-        title += f". {len(frame)} of {total:,} pairs" * (len(frame) < total)
+        title += f". Shown: {len(frame)} of the {total:,} pairs" * (len(frame) < total)
     ax = style.rows(ax, labels)
     ax.axvline(0, color="black", linewidth=0.8, linestyle="--")
-    columns = frame.reindex(columns=["difference", "lower", "upper", "p"]).to_numpy(dtype=float).T
-    _intervals(ax, *columns[:3], marked=columns[3] < alpha)
+    centre, lower, upper, p = frame.reindex(columns=["difference", "lower", "upper", "p"]).to_numpy(dtype=float).T
+    _intervals(ax, centre, lower, upper, p < alpha)
     style.describe(ax, label, title=title)
     return ax
 

@@ -22,12 +22,12 @@ def _points(ax: Axes, x: Floats, y: Floats) -> None:
 def qq(values: Results | ArrayLike, ax: Axes | None = None, *, label: str = "") -> Axes:
     """Values against normal quantiles, with the line through the quartiles."""
     if isinstance(values, Results):
-        values, label = values.cells.values, label or values.scale
+        return qq(values.cells.values, ax, label=label or values.scale)
     ordered = np.sort(np.asarray(values, dtype=float).ravel())
     ordered = ordered[np.isfinite(ordered)]
     if not len(ordered):
         raise InputError("There is no value to draw.")
-    ax, places = style.axes(ax), style.thinned(len(ordered))
+    ax, places = style.axes(ax), style.thinned(len(ordered), extremes=150)
     edge = 3 / 8 if len(ordered) <= 10 else 0.5  # as R's ppoints
     quantiles = special.ndtri((places + 1 - edge) / (len(ordered) + 1 - 2 * edge))
     _points(ax, quantiles, ordered[places])

@@ -48,11 +48,11 @@ def _draw(ax: Axes, instance: Instance) -> None:
         return
     rng = None if instance.has_noise_free else np.random.default_rng(0)
     if instance.dimension == 1:
-        x = np.linspace(*instance.region[0], 1200)
+        x = np.linspace(instance.region[0, 0], instance.region[0, 1], 1200)
         ax.plot(x, instance.evaluate(x[:, None], rng), color=BLUE, linewidth=0.7)
         return
     optimum = getattr(instance, "optimum", None)
-    x, y = np.meshgrid(*(np.linspace(*side, 80) for side in instance.region[:2]))
+    x, y = np.meshgrid(*(np.linspace(lower, upper, 80) for lower, upper in instance.region[:2]))
     points = np.tile(instance.region.mean(axis=1) if optimum is None else optimum, (x.size, 1))
     points[:, 0], points[:, 1] = x.ravel(), y.ravel()
     contours = ax.contourf(x, y, instance.evaluate(points, rng).reshape(x.shape), 12, cmap="viridis")

@@ -1,6 +1,8 @@
 """What all figures share: size, colours, and names that stay text and fit."""
 
 import io
+import os
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -41,7 +43,7 @@ def tidy(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=9)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.get_offset_text().set_fontsize(8)
     ax.ticklabel_format(scilimits=(-3, 5))
     return ax
@@ -63,8 +65,9 @@ def series(number: int) -> dict[str, Any]:
 
 def fitted(names: Sequence[str], width: int = 28, lines: int = 2) -> list[str]:
     """Names wrapped and, if still too long, cut in the middle. Those that would then look alike get a number."""
-    short = []
-    for name in map(markup.one_line, names):
+    short, whole = [], [markup.one_line(name) for name in names]
+    too_long = any(len(textwrap.wrap(name, width, break_on_hyphens=False)) > lines for name in whole)
+    for name in _distinctive(whole) if too_long else whole:
         most = width * lines
         while len(parts := textwrap.wrap(_cut(name, most), width, break_on_hyphens=False)) > lines:
             most -= 2
@@ -74,8 +77,25 @@ def fitted(names: Sequence[str], width: int = 28, lines: int = 2) -> list[str]:
     return [f"{text} [{places[name]}]" if text in alike else text for name, text in zip(names, short, strict=True)]
 
 
+def _distinctive(names: list[str]) -> list[str]:
+    """Without the long beginning and end that all names share."""
+    if len(set(names)) < 2:
+        return names
+    words = [re.findall(r"[^ /,(]+|.", name) for name in names]
+    for _ in range(2):
+        shared = len(os.path.commonprefix([own[:-1] for own in words]))
+        words = [(["…", *own[shared:]] if len("".join(own[:shared])) > 6 else own)[::-1] for own in words]
+    return ["".join(own) for own in words]
+
+
 def _cut(name: str, most: int) -> str:
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+    """Never through a number, whose rest would read as another one."""
+    if len(name) <= most:
+        return name
+    head, tail = most // 2 - 1, len(name) - most // 2
+    first = re.sub(r"\d+$", "", name[:head]) if name[head].isdigit() else name[:head]
+    last = re.sub(r"^\d+", "", name[tail:]) if name[tail - 1].isdigit() else name[tail:]
+    return f"{first}…{last}"
 
 
 def shown(count: int, most: int = MOST_ROWS, cut: int = SHOWN_ROWS) -> int:
@@ -126,11 +146,11 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], title: st
         text.set(**{**TEXT, "fontsize": 8})
 
 
-def thinned(count: int, most: int = MOST_POINTS) -> Ints:
-    """Places in a sorted array: evenly spread, and all of both ends."""
+def thinned(count: int, most: int = MOST_POINTS, extremes: int = 5) -> Ints:
+    """Places in a sorted array: evenly spread, and the extremes at both ends."""
     if count <= most:
         return np.arange(count)
-    ends = np.arange(most // 10)
+    ends = np.arange(extremes)
     return np.unique(
         np.concatenate([ends, np.linspace(0, count - 1, most - 2 * len(ends)).astype(np.intp), count - 1 - ends])
     )

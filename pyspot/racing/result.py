@@ -125,7 +125,8 @@ class Race(Document):
         where = "on freshly drawn instances" if isinstance(self.track, Live) else "on stored results"
         limit = f" and a limit of {counted(rules.max_runs, 'run')}" if rules.max_runs else ""
         rule = (
-            "the Friedman test, followed by Conover's comparison with the best candidate (Wilcoxon's signed-rank test for two)"
+            "the Friedman test, followed by Conover's comparison with the best candidate (Wilcoxon's signed-rank "
+            "test for two)"
             if rules.test == "friedman"
             else f"{TESTS[rules.test]} against the best mean"
         )

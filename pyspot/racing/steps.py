@@ -63,7 +63,7 @@ def _race(track: Track, rules: Rules, log: Callable[[str], object] | None) -> Ra
     alive, judge = np.arange(k), Judge(rules.test, 1 - rules.confidence)
     # Columns of dropped candidates are cut out, so that a step costs only as much as its survivors.
     costs, noise = np.empty((track.length, k)), np.empty((track.length, k))
-    history, seen, skipped, rows = [], [], [], []
+    history, seen, skipped, rows = [], list[str](), [], []
     dropped_after, runs, tasks = np.zeros(k, dtype=int), 0, 0
     width = max(map(len, track.candidates))
     while tasks < track.length and len(alive) > 1:

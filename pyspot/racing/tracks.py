@@ -33,7 +33,7 @@ class Replay:
         self.length, self.failed = len(self._order), int(self.results.failures.sum())
 
     def name(self, task: int) -> str:
-        return self._units.names[self._order[task]]
+        return self._units.names[int(self._order[task])]
 
     def runs(self, task: int, alive: Ints) -> int:
         return int(self._counts[self._order[task], alive].sum())
@@ -53,7 +53,8 @@ class Replay:
         rest = self._order[seen:][:instances]
         if len(rest) < (instances or 2):
             raise InputError(
-                f"The table has {self._units.count(len(rest))} that the race never saw, which is too few. Limit the race with --max-runs."
+                f"The table has {self._units.count(len(rest))} that the race never saw, which is too few. Limit the "
+                "race with --max-runs."
             )
         results = on_instances(self.results, np.isin(self._unit_of, rest))
         wanted = np.isin(results.cells.algorithms, [*names, *[str(baseline)] * (baseline is not None)])

@@ -27,7 +27,11 @@ class Illustration:
 
     def render(self, *formats: str, selectable: bool = False) -> list[bytes]:
         """With `selectable`, an SVG holds text and not outlines, so a browser's fonts supply any script."""
-        settings = {"svg.hashsalt": self.name, "svg.fonttype": "none" if selectable else "path", "pdf.fonttype": 42}
+        settings: Any = {
+            "svg.hashsalt": self.name,
+            "svg.fonttype": "none" if selectable else "path",
+            "pdf.fonttype": 42,
+        }
         images = []
         with matplotlib.rc_context(settings), warnings.catch_warnings():
             if selectable:
@@ -48,7 +52,7 @@ def illustrations(result: object) -> list[Illustration]:
     return []
 
 
-def _chosen(result: object, *entries: tuple[bool, str, str, Callable[..., Any], str]) -> list[Illustration]:
+def _chosen(result: object, *entries: tuple[object, str, str, Callable[..., Any], str]) -> list[Illustration]:
     return [
         Illustration(section, name, caption, partial(plot, result))
         for wanted, section, name, plot, caption in entries

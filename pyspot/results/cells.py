@@ -86,7 +86,7 @@ class Cells:
         maximize: bool,
     ) -> Self:
         n, k = len(instances.levels), len(algorithms.levels)
-        _check_size(n, k, len(values), list(algorithms.levels))
+        _check_size(n, k, len(values), list(algorithms.levels.columns))
         # Sums run in the order of the values, so that the order of the rows cannot change a digit.
         order = np.argsort(values)
         cell, ordered = (instances.codes * k + algorithms.codes)[order], values[order]

@@ -8,7 +8,6 @@ from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from pyspot import markup
@@ -76,9 +75,10 @@ def label(cell: object) -> str:
 
 
 def _read_text(path: Path, keys: set[str], separator: str | None) -> pd.DataFrame:
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    text = "" if decoded is None else str(decoded)
-    if decoded is None or "\0" in text:
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8).")
     if not re.search(r"[^\s,;]", text):
         raise InputError(f"{path} is empty.")

@@ -230,7 +230,7 @@ class Results:
             column = self.frame[columns.require(self.frame, given)]
             return to_numbers(column, self._decimal, self.frame.attrs.get("separator"))
         if isinstance(given, Mapping) and self.instance:
-            return self.frame[self.instance].map({str(key): value for key, value in given.items()}).to_numpy(float)
+            return np.asarray(self.frame[self.instance].map({str(key): own for key, own in given.items()}), dtype=float)
         return np.full(len(self.frame), given, dtype=float)
 
     @property
@@ -242,9 +242,10 @@ class Results:
         """Write a file that `read_results` and the command line read back without flags."""
         frame = self.frame.assign(direction="maximize") if self.maximize else self.frame
         frame = frame.assign(direction="minimize") if "direction" in frame and not self.maximize else frame
-        names = {self.response: "value", self.instance: "instance", **{name: FEATURE + name for name in self.features}}
+        names = {self.response: "value"} | ({self.instance: "instance"} if self.instance else {})
+        names |= {name: FEATURE + name for name in self.features}
         names |= {name: FACTOR + name for name in self.algorithm if name != "algorithm"}
-        clashes = [new for old, new in names.items() if old and old != new and new in frame and new not in names]
+        clashes = [new for old, new in names.items() if old != new and new in frame and new not in names]
         if self.failures.any() and not columns.find(frame, "status"):
             frame = frame.assign(status=np.where(self.failures, "failed", "ok"))
         names |= {name: f"{name} (unused)" for name in clashes}

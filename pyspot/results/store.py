@@ -187,7 +187,7 @@ def to_results(
         pd.Index(list(own)).get_indexer(pd.Index(runs[kind]))
         for kind, own in (("algorithm", algorithms), ("instance", instances))
     ]
-    rows = np.lexsort((runs["replicate"], *places))
+    rows = np.lexsort([runs["replicate"].to_numpy(), *places])
     rows = rows[(places[0][rows] >= 0) & (places[1][rows] >= 0)]
     frame = runs.iloc[rows].reset_index(drop=True)
     described = {}

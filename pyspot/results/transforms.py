@@ -1,7 +1,7 @@
 """Changes of scale, and values for failed runs. NaN marks a failed run throughout."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ def log(values: Floats, offset: float) -> Floats:
     return np.log(shifted)
 
 
-def _per_instance(values: Floats, instances: Ints, statistic: str) -> Floats:
+def _per_instance(values: Floats, instances: Ints, statistic: Literal["rank", "min", "max", "count"]) -> Floats:
     return pd.Series(values).groupby(instances).transform(statistic).to_numpy(dtype=float)
 
 

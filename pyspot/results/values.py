@@ -43,8 +43,8 @@ def to_numbers(column: "pd.Series[Any]", decimal: str | None = None, separator: 
         decimal = next(filter(None, map(_decimal_mark, texts.values())), None)
     if decimal is None:
         # Only forms like 1,234 are left. A point counts as a decimal point, except where commas usually do.
-        for i, text in texts.items():
-            if re.fullmatch(r"[-+]?\d+[.,]\d+" if separator == ";" else r"[-+]?\d+,\d+", text):
+        for i, written in texts.items():
+            if re.fullmatch(r"[-+]?\d+[.,]\d+" if separator == ";" else r"[-+]?\d+,\d+", written):
                 raise refuse(i, "could have decimals or thousands. Give --decimal , or --decimal .")
     grouping = "." if decimal == "," else ","
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{grouping}\d{{3}})+(\{decimal or '.'}\d*)?")

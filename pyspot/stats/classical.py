@@ -13,6 +13,7 @@ from pyspot.results import Factors
 from pyspot.results.values import to_names
 from pyspot.stats.components import RESIDUAL, Stratum, components
 from pyspot.stats.distributions import f_p, range_critical, range_p, t_critical
+from pyspot.stats.layout import sign_test_p
 from pyspot.tables import Document, Section, Table
 
 MAX_COLUMNS = 6_000
@@ -91,8 +92,10 @@ def aov(data: pd.DataFrame, response: str, terms: Sequence[Term], *, random: Seq
         runs = [*(len(y) / (own.max() + 1) for own in codes), 1.0]
         found = components(
             [
-                Stratum(name, frozenset(product), *numbers, random=bool(set(product) & set(random)))
-                for name, product, *numbers in zip(names, [*products, ()], df, table["mean_square"], runs, strict=True)
+                Stratum(name, frozenset(product), own_df, square, behind, bool(set(product) & set(random)))
+                for name, product, own_df, square, behind in zip(
+                    names, [*products, ()], df, table["mean_square"], runs, strict=True
+                )
             ]
         )
     means = {}
@@ -167,6 +170,9 @@ def tukey(difference: Floats, error: Floats, k: int, df: float, alpha: float) ->
     """Simultaneous intervals and p-values for differences among k means, from their standard errors."""
     half = range_critical(alpha, k, df) / np.sqrt(2) * error
     p = range_p(np.where(difference == 0, 0, np.sqrt(2) * divide(np.abs(difference), error)), k, df)
+    without_variance = (error == 0) & (difference != 0)
+    p = np.where(without_variance, np.minimum(1, sign_test_p(df / (k - 1)) * k * (k - 1) / 2), p)
+    half = np.where(without_variance & (p >= alpha), np.inf, half)
     return {"difference": difference, "lower": difference - half, "upper": difference + half, "p": p}
 
 

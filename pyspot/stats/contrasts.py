@@ -24,7 +24,7 @@ def terms_of(factors: Iterable[str]) -> list[Term]:
 
 def _product(sizes: Sizes, term: Term, inside: Callable[[int], Floats], outside: Callable[[int], Floats]) -> Floats:
     parts = [inside(size) if name in term else outside(size) for name, size in sizes.items()]
-    return np.asarray(reduce(np.kron, parts) if parts else np.ones((1, 1)))
+    return reduce(lambda left, right: np.asarray(np.kron(left, right), dtype=float), parts, np.ones((1, 1)))
 
 
 def _helmert(size: int) -> Floats:

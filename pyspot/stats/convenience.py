@@ -59,7 +59,7 @@ class BackFit:
 
     @property
     def dropped(self) -> list[str]:
-        return self.steps.loc[self.steps["dropped"], "term"].tolist()
+        return self.steps["term"][self.steps["dropped"]].tolist()
 
     def __repr__(self) -> str:
         return self.log

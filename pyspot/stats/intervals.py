@@ -1,6 +1,7 @@
 """Means, paired differences and predictions, each with its own variance across the instances."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -10,7 +11,7 @@ from pyspot.stats.adjust import adjust_p
 from pyspot.stats.distributions import t_critical, t_p
 from pyspot.stats.layout import Layout, information, sign_test_p, welch_df
 
-Columns = dict[str, Floats]
+Columns = dict[str, Any]
 
 
 def mean_intervals(layout: Layout, alpha: float) -> Columns:
@@ -96,9 +97,11 @@ def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
         wobbles = parts**2 / df
         by_counts = (below + (shared - below - above + 1) / 2) / (shared + 1)
         chance = np.where(variance > 0, special.stdtr(df, divide(-mean, np.sqrt(variance + parts))), by_counts)
-    totals = (counts.sum(axis=0).astype(np.intp) for counts in (below, above, shared))
+    below, above, shared = (counts.sum(axis=0).astype(np.intp) for counts in (below, above, shared))
     error = np.sqrt(parts.sum(axis=0)) / len(mean)
-    return Differences(mean.mean(axis=0), error, welch_df(parts, wobbles, df), *totals, chance.mean(axis=0))
+    return Differences(
+        mean.mean(axis=0), error, welch_df(parts, wobbles, df), below, above, shared, chance.mean(axis=0)
+    )
 
 
 def pooled_variance(layout: Layout) -> tuple[float, float]:
@@ -123,7 +126,7 @@ def pooled_differences(layout: Layout, a: Ints, b: Ints) -> tuple[Floats, Floats
     return gaps, covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
 
 
-def t_test_p(mean: Floats, error: Floats, df: Floats) -> Floats:
+def t_test_p(mean: Floats, error: Floats, df: Floats | float) -> Floats:
     return np.where(error == 0, np.where(mean == 0, 1.0, sign_test_p(df)), t_p(divide(mean, error), df))
 
 

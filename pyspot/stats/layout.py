@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pyspot.arrays import ROUNDING, Floats, Ints, divide, observed_mean
+from pyspot.arrays import ROUNDING, Bools, Floats, Ints, divide, observed_mean
 from pyspot.stats.contrasts import Sizes
 
 
@@ -48,7 +48,7 @@ class Estimate:
 class Layout:
     """Means [unit, algorithm], NaN where missing. A unit is what was sampled: an instance, or a family of them.
 
-    `groups` gives each unit's combination of `features`. With `errors` the units are fixed, and chance lies in the runs.
+    `groups` gives each unit's combination of `features`. With `errors` the units are fixed: chance lies in the runs.
     """
 
     table: Floats
@@ -124,7 +124,7 @@ class Layout:
             df = welch_df(parts, parts**2 / df, df)
             return Estimate(level, effects, rows.mean(axis=1), rows - rows.mean(axis=1, keepdims=True), df, True)
         observed = ~np.isnan(self.table[units])
-        present = observed.sum(axis=0)
+        present = in_company(observed)
         spread = levels - level
         if not (np.abs(spread) > np.nanmax(self.noise[units], axis=1)).any():
             spread = np.zeros(n)
@@ -136,8 +136,16 @@ class Layout:
         return Estimate(level, effects, spread / np.sqrt(n * (n - 1)) - pulls @ usual, pulls, present - 1.0, False)
 
 
-def information(observed: np.ndarray) -> Floats:
-    """The normal matrix of the algorithms' effects, with their sum held at zero. It is singular if they form islands."""
+def in_company(observed: Bools) -> Ints:
+    """On how many units each algorithm met another. A unit that it has to itself says nothing about its effect."""
+    return np.asarray(observed[observed.sum(axis=1) > min(1, observed.shape[1] - 1)].sum(axis=0))
+
+
+def information(observed: Bools) -> Floats:
+    """The normal matrix of the algorithms' effects, with their sum held at zero.
+
+    It is singular if they form islands.
+    """
     counts = observed.astype(float)
     return np.asarray(np.diag(counts.sum(axis=0)) - counts.T @ (counts / counts.sum(axis=1, keepdims=True)) + 1)
 

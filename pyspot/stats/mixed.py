@@ -226,7 +226,9 @@ class Simplified(Document):
 
 
 def simplify(fit: Fit, *, alpha: float = 0.05) -> Simplified:
-    """lmerTest's backward elimination of fixed terms: the largest p goes first, and never before an interaction of it."""
+    """lmerTest's backward elimination of fixed terms: the largest p goes first, and never before an interaction of
+    it.
+    """
     check_number("alpha", alpha, 0, 1)
     reply = rbridge.call("simplify_model", model=dict(fit.model), alpha=alpha)
     return Simplified(fit.refit(reply.value["formula"][0]), r_table(reply.value["steps"], reply.findings))

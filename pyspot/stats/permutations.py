@@ -110,7 +110,7 @@ class Synchronized:
     """
 
     def __init__(self, runs: Floats, resamples: int, rng: Generator) -> None:
-        n, k, r = runs.shape
+        n, _, r = runs.shape
         self._runs = runs - runs.mean(axis=(1, 2), keepdims=True)
         self._resamples, self._rng = resamples, rng
         self._log_orders = (n - 1) * math.lgamma(r + 1)  # per algorithm; the first instance's order is arbitrary

@@ -8,6 +8,7 @@ from scipy import special
 
 from pyspot.arrays import Floats, Ints, divide
 from pyspot.stats.distributions import chi2_p, f_p, range_critical, range_p, t_p
+from pyspot.stats.layout import sign_test_p
 
 
 def midranks(values: Floats, noise: Floats) -> Floats:
@@ -81,13 +82,19 @@ class Friedman:
     @property
     def _residual(self) -> float:
         runs = self.instances * self.replicates
-        return float(divide(max(0.0, self.squares - self._between / runs), self.residual_df))
+        rest = self.squares - self._between / runs
+        return float(divide(rest * (rest > 1e-12 * self.squares), self.residual_df))
 
     def iman_davenport(self) -> tuple[float, float]:
         """The F of an ANOVA on the ranks, and its p."""
         runs = self.instances * self.replicates
         f = float(divide(self._between / runs / (self._k - 1), self._residual)) if self.squares else 0.0
-        return f, f_p(f, self._k - 1, self.residual_df)
+        return f, f_p(f, self._k - 1, self.residual_df) if np.isfinite(f) else self._unanimous_p
+
+    @property
+    def _unanimous_p(self) -> float:
+        """If all instances rank alike, F and t are infinite. So many agree on one pair with at most this chance."""
+        return float(sign_test_p(self.instances * self.replicates - 1))
 
     @property
     def _conover_error(self) -> float:
@@ -95,7 +102,8 @@ class Friedman:
 
     def conover_p(self, a: Ints, b: Ints) -> Floats:
         gaps = self.sums[a] - self.sums[b]
-        return np.where(gaps == 0, 1.0, t_p(divide(gaps, self._conover_error), self.residual_df))
+        p = t_p(gaps / self._conover_error, self.residual_df) if self._conover_error else self._unanimous_p
+        return np.where(gaps == 0, 1.0, p)
 
     def least_significant_difference(self, alpha: float) -> float:
         """Conover's, for rank sums."""

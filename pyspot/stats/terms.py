@@ -82,7 +82,7 @@ def _uncorrected(
     if errors := layout.errors:
         weights = np.concatenate([(1 / errors.counts[units]).sum(axis=0) / len(units) ** 2 for units in layout.members])
         both = np.kron(among, across)
-        squares = effect.ravel() @ np.linalg.solve(both.T * weights @ both, effect.ravel())
+        squares = float(effect.ravel() @ np.linalg.solve(both.T * weights @ both, effect.ravel()))
         return float(divide(squares / effect.size, errors.pooled)), errors.pooled_df
     squares = (effect * np.linalg.solve(among.T / n @ among, effect)).sum()
     df = float((n - 1).sum() * across.shape[1])
@@ -92,7 +92,10 @@ def _uncorrected(
 def _box(
     effect: Floats, rows: list[Floats], projector: Floats, shares: Floats, estimates: list[Estimate], across: Floats
 ) -> tuple[float, float]:
-    """Box's (1954) approximation with each group's own covariance. For one complete group it is Greenhouse-Geisser's."""
+    """Box's (1954) approximation with each group's own covariance.
+
+    For one complete group it is Greenhouse-Geisser's.
+    """
     total = shares.sum()
     covariances = np.array([(own.T @ own).ravel() for own in rows]) / total
     overlaps = projector**2 * (covariances @ covariances.T)

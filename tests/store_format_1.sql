@@ -1,0 +1,32 @@
+-- A store as release 0.1.0 wrote it. Never regenerate it: every later release must open it.
+BEGIN TRANSACTION;
+CREATE TABLE history (time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, provenance TEXT NOT NULL);
+INSERT INTO "history" VALUES('2027-01-04 11:26:15','{"seed": 3, "budget": 60, "maximize": false, "time_limit": null, "instances": 2, "replicates": 2, "versions": {"pyspot": "0.1.0", "Python": "3.12.15", "NumPy": "2.5.4"}, "declared_unchanged": []}');
+CREATE TABLE members (
+    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, levels TEXT NOT NULL,
+    description TEXT NOT NULL, fingerprint TEXT NOT NULL, UNIQUE (kind, name));
+INSERT INTO "members" VALUES(1,'algorithm','ES(mu=2)','{"mu": "2"}','ES(mu=2)','66f9c7f7eac9e4c85a984b20645b68fae4d777808a0674c17c0c991266787b8d');
+INSERT INTO "members" VALUES(2,'algorithm','ES(mu=4)','{"mu": "4"}','ES(mu=4)','261223ef728c1e38e947fae657f39b1b23ae223adf72b5af08280eaf6fe6c828');
+INSERT INTO "members" VALUES(3,'instance','1','{}','GaussianLandscapes(dimension=2, peaks=10, ratio=0.8, height=100.0, lower=-5.0, upper=5.0)','532e797ee36e7b9f3a0a9e5c8fda9437e0a69711679a78e86b1f9fcd404cbfb7');
+INSERT INTO "members" VALUES(4,'instance','2','{}','GaussianLandscapes(dimension=2, peaks=10, ratio=0.8, height=100.0, lower=-5.0, upper=5.0)','532e797ee36e7b9f3a0a9e5c8fda9437e0a69711679a78e86b1f9fcd404cbfb7');
+CREATE TABLE runs (
+    algorithm INTEGER NOT NULL REFERENCES members, instance INTEGER NOT NULL REFERENCES members,
+    replicate INTEGER NOT NULL, seed INTEGER NOT NULL, value REAL, evaluations INTEGER,
+    status TEXT NOT NULL, message TEXT NOT NULL, seconds REAL NOT NULL,
+    PRIMARY KEY (replicate, instance, algorithm)) WITHOUT ROWID;
+INSERT INTO "runs" VALUES(1,3,1,8712185625056336329,0.35837775052058524,60,'ok','',0.0057013079999705951);
+INSERT INTO "runs" VALUES(2,3,1,211096142389967386,0.11115157964779482,60,'ok','',0.0021014609997109801);
+INSERT INTO "runs" VALUES(1,4,1,2153532039966363897,0.32651018281439426,60,'ok','',0.0012557953333877474);
+INSERT INTO "runs" VALUES(2,4,1,6000287070526772881,0.29370280260570031,60,'ok','',0.0012557953333877474);
+INSERT INTO "runs" VALUES(1,3,2,5819799322643279204,1.016965858956749,60,'ok','',0.0012557953333877474);
+INSERT INTO "runs" VALUES(2,3,2,4775362824083450916,1.0248997830433071,60,'ok','',0.0019942419999097183);
+INSERT INTO "runs" VALUES(1,4,2,7111831270731985276,0.41288739656331913,60,'ok','',0.0019942419999097183);
+INSERT INTO "runs" VALUES(2,4,2,5536734912368886617,0.43791717794348417,60,'ok','',0.0016079580000223359);
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "settings" VALUES('seed','3');
+INSERT INTO "settings" VALUES('budget','60');
+INSERT INTO "settings" VALUES('maximize','false');
+INSERT INTO "settings" VALUES('time_limit','null');
+COMMIT;
+PRAGMA application_id = 1397772116;
+PRAGMA user_version = 1;

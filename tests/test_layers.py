@@ -1,0 +1,56 @@
+"""Imports point down only."""
+
+import ast
+
+import pytest
+from support import ROOT, python
+
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"paper"},
+    {"report"},
+    {"plots"},
+    {"racing", "planning", "lecture"},
+    {"analysis"},
+    {"experiment", "stats"},
+    {"algorithms"},
+    {"problems", "results", "rbridge"},
+    {"tables", "processes"},
+    {"errors", "arrays", "markup", "__version__"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+SOURCES = [path for path in (ROOT / "pyspot").rglob("*.py") if path != ROOT / "pyspot" / "__init__.py"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_follow_the_layers():
+    upward = []
+    for path in SOURCES:
+        own = path.relative_to(ROOT / "pyspot").parts[0].removesuffix(".py")
+        targets = {name.split(".")[1] for name in imports(path) if name.startswith("pyspot.")} - {own}
+        upward += [(path.name, target) for target in targets if DEPTH[target] <= DEPTH[own]]
+    assert len(SOURCES) > 50
+    assert upward == []
+
+
+@pytest.mark.parametrize(("library", "homes"), [("rpy2", {"rbridge"}), ("matplotlib", {"plots", "report", "paper"})])
+def test_a_library_stays_in_its_layer(library, homes):
+    assert {path.parent.name for path in SOURCES if any(name.startswith(library) for name in imports(path))} == homes
+
+
+def test_importing_starts_no_r_and_help_loads_no_pandas():
+    code = """
+import sys, psutil, pyspot, pyspot.cli
+light = not {"pandas", "numpy"} & set(sys.modules)
+[getattr(pyspot, name) for name in pyspot.__all__]
+print(light, "rpy2" in sys.modules, psutil.Process().children())
+"""
+    assert python(code).strip() == "True False []"
