@@ -1,7 +1,7 @@
 """The evolution strategy against theory, through the points that it evaluates."""
 
 import math
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -84,7 +84,7 @@ def log_steps(es, count, dimension=4000):
     """With one parent and many coordinates, an offspring's distance from it gives its step size."""
     seen = generations(es, count, dimension, objective=lambda x: np.zeros(len(x)))
     return np.array(
-        [np.log((children - before[0]).std(axis=1)) for before, children in zip(seen, seen[1:], strict=False)]
+        [np.log((children - before[0]).std(axis=1)) for before, children in pairwise(seen)]
     )
 
 

@@ -61,9 +61,11 @@ def test_unreplicated_tests_are_rs(tied, n):
     code = """
     pairs <- function(f, ...) { p <- suppressWarnings(f(d$value, d$algorithm, ...)$p.value); p[!is.na(p)] }
     wide <- matrix(d$value, ncol = 4, byrow = TRUE)
-    signs <- combn(4, 2, function(i) { s <- sign(wide[, i[1]] - wide[, i[2]]); binom.test(sum(s > 0), sum(s != 0))$p.value })
+    signs <- combn(4, 2, function(i) {
+      s <- sign(wide[, i[1]] - wide[, i[2]]); binom.test(sum(s > 0), sum(s != 0))$p.value })
     list(friedman.test(wide)[c("statistic", "p.value")], pairs(pairwise.t.test, paired = TRUE),
-      pairs(pairwise.t.test, p.adjust.method = "BH"), pairs(pairwise.t.test, pool.sd = FALSE, p.adjust.method = "bonferroni"),
+      pairs(pairwise.t.test, p.adjust.method = "BH"),
+      pairs(pairwise.t.test, pool.sd = FALSE, p.adjust.method = "bonferroni"),
       pairs(pairwise.wilcox.test, paired = TRUE, p.adjust.method = "none"), p.adjust(signs))"""
     shuffled = frame.sample(frac=1, random_state=0)
     overall = ps.test(shuffled)

@@ -76,8 +76,8 @@ def test_threads_get_their_own_fits():
 
 
 def test_a_forked_child_starts_its_own_r():
-    fit = FIT.strip().replace("\n", "; ")
-    code = f"import os, sys\n{fit}\nsys.stdout.flush()\npid = os.fork()\n{fit}\nsys.stdout.flush()\nif pid: os.waitpid(pid, 0)"
+    fit = f"{FIT}sys.stdout.flush()"
+    code = f"import os, sys\n{fit}\npid = os.fork()\n{fit}\nif pid: os.waitpid(pid, 0)"
     assert python(code).splitlines() == [MACHINES] * 3
 
 

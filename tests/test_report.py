@@ -3,7 +3,7 @@ import csv
 import io
 import re
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -84,7 +84,7 @@ def test_a_diagram_never_joins_what_the_text_separates(p):
     }
     unseparated = {(a, b) for a, b, p in comparison.pairs[["a", "b", "p"]].to_numpy() if p >= 0.05}
     assert joined <= unseparated
-    assert joined >= unseparated & set(zip(names, names[1:], strict=False))
+    assert joined >= unseparated & set(pairwise(names))
     assert (joined == unseparated) == ("No bar fits" not in " ".join(ax.get_xlabel().split()))
 
 
@@ -142,6 +142,7 @@ def test_pictures_of_instances():
 
 def test_a_report_needs_no_pyplot_and_a_million_rows_stay_under_5_mb():
     simulated(100, 1000, 10).to_parquet("runs.parquet")
-    code = "import sys, pyspot as ps; ps.write_report(ps.analyze('runs.parquet'), 'r.html'); print('matplotlib.pyplot' in sys.modules)"
+    code = "import sys, pyspot as ps; ps.write_report(ps.analyze('runs.parquet'), 'r.html')\n"
+    code += "print('matplotlib.pyplot' in sys.modules)"
     assert python(code).strip() == "False"
     assert Path("r.html").stat().st_size < 5e6

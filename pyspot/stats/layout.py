@@ -124,7 +124,7 @@ class Layout:
             df = welch_df(parts, parts**2 / df, df)
             return Estimate(level, effects, rows.mean(axis=1), rows - rows.mean(axis=1, keepdims=True), df, True)
         observed = ~np.isnan(self.table[units])
-        present = in_company(observed)
+        present = in_company(observed).astype(float)
         spread = levels - level
         if not (np.abs(spread) > np.nanmax(self.noise[units], axis=1)).any():
             spread = np.zeros(n)
