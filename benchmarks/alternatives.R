@@ -18,7 +18,7 @@ race <- function() {
   candidates <- data.frame(.ID. = seq_len(ncol(costs)), candidate = seq_len(ncol(costs)), .PARENT. = NA_integer_)
   function() {
     found <- irace:::race(state, length(costs), 1L, candidates, scenario)
-    c(found$experiments_used, sort(found$configurations$candidate[found$configurations$.ALIVE.]))
+    c(found$experimentsUsed, sort(found$configurations$candidate))
   }
 }
 

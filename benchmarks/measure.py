@@ -59,6 +59,9 @@ def table(k: int, n: int, r: int = 1, *, lost: float = 0, spread: float = 1, see
     values = spread * rng.random((k, 1)) + 2 * rng.normal(size=(n, 1, 1)) + 0.5 * rng.normal(size=(n, k, 1))
     values = 20 + values + rng.normal(size=(n, k, r))
     instance, algorithm, _ = np.indices(values.shape).reshape(3, -1)
-    names = {"algorithm": np.array([f"a{a:03}" for a in range(k)])[algorithm], "instance": np.array([f"i{i:04}" for i in range(n)])[instance]}
+    names = {
+        "algorithm": np.array([f"a{a:03}" for a in range(k)])[algorithm],
+        "instance": np.array([f"i{i:04}" for i in range(n)])[instance],
+    }
     frame = pd.DataFrame({**names, "value": values.ravel()})
     return frame[rng.random(len(frame)) >= lost]

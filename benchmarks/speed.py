@@ -37,9 +37,12 @@ def size(k: int, n: int, r: int, lost: float = 0) -> str:
 def es() -> Iterator[Row]:
     design = ps.Design(ps.TimeSeries(), ps.ES(), instances=288, replicates=5, budget=1000)
     b = np.repeat([design.instance(index).coefficients[:, 0] for index in range(288)], 5, axis=0)
-    ours, theirs = timed(lambda: ps.run(design).frame["value"]), alternative("py", "es", pd.DataFrame(b))
-    gaps = np.log(ours.answer) - np.log(theirs.answer)
-    assert abs(gaps.mean()) < 4 * gaps.sem(), "the two strategies do not perform alike"
+    ours, job = timed(lambda: ps.run(design).frame["value"]), "ES, 1,440 runs of 1,000 evaluations"
+    for name, other, target in (("es", "DEAP's eaMuCommaLambda", 100), ("lean-es", "a lean loop of DEAP's parts", 2)):
+        theirs = alternative("py", name, pd.DataFrame(b))
+        gaps = np.log(ours.answer) - np.log(theirs.answer)
+        assert abs(gaps.mean()) < 4 * gaps.sem(), "the two strategies do not perform alike"
+        yield job, other, ours.seconds, theirs.seconds, target
 
     def floor() -> None:
         rng, (b0, b1, b2, b3, b4) = np.random.default_rng(0), b.T[:, :, None]
@@ -48,8 +51,6 @@ def es() -> Iterator[Row]:
             noise = rng.standard_normal((3, 1440, 10))[0]  # a step size, a move and the noise
             np.abs(b0 + (b1 + b2 * x) * x + np.sin(b3 * np.pi / 12 * x) + np.cos(b4 * np.pi / 12 * x) + 0.01 * noise)
 
-    job = "ES, 1,440 runs of 1,000 evaluations"
-    yield job, "DEAP", ours.seconds, theirs.seconds, 100
     yield job, "only random numbers and objective", ours.seconds, timed(floor).seconds, 1 / 3
 
 
@@ -97,7 +98,9 @@ def factorial() -> Iterator[Row]:
         frame["value"] += 0.4 * rng.normal(size=(200, 4, 4))[instance, levels[name[0]], levels[name[-1]]]
     frame = frame.drop(columns="algorithm").assign(**{name: name + own.astype(str) for name, own in levels.items()})
     ours, theirs = timed(lambda: ps.analyze(frame, algorithm=list(levels))), alternative("R", "factorial", frame)
-    assert_allclose([*ours.answer.fixed_effects["F"], *sorted(ours.answer.variance_components.values())], theirs.answer, rtol=1e-2)
+    assert_allclose(
+        [*ours.answer.fixed_effects["F"], *sorted(ours.answer.variance_components.values())], theirs.answer, rtol=1e-2
+    )
     yield "analyze, 2 x 4 x 4 configurations x 200 x 10", "lmer, lmerTest", ours.seconds, theirs.seconds, 5
 
 
@@ -107,9 +110,18 @@ def _by_name(result: Test) -> np.ndarray:
 
 def posthoc() -> Iterator[Row]:
     frame = table(100, 200)
-    for name, job, target in (("wilcoxon", "All-pairs Wilcoxon", 30), ("conover", "Friedman, Conover", 10), ("nemenyi", "Friedman, Nemenyi", 10)):
+    for name, job, target in (
+        ("wilcoxon", "All-pairs Wilcoxon", 30),
+        ("conover", "Friedman, Conover", 10),
+        ("nemenyi", "Friedman, Nemenyi", 10),
+    ):
         ours, theirs = timed(lambda name=name: ps.test(frame, pairwise=name)), alternative("py", name, frame)
-        assert_allclose([*[ours.answer.statistic] * (name != "wilcoxon"), *_by_name(ours.answer)], theirs.answer, rtol=1e-6, atol=1e-9)
+        assert_allclose(
+            [*[ours.answer.statistic] * (name != "wilcoxon"), *_by_name(ours.answer)],
+            theirs.answer,
+            rtol=1e-6,
+            atol=1e-9,
+        )
         yield f"{job}, 100 x 200", "scikit-posthocs", ours.seconds, theirs.seconds, target
 
 
@@ -122,7 +134,10 @@ def tukey() -> Iterator[Row]:
 
 def permutation() -> Iterator[Row]:
     frame = table(20, 100, spread=0.2)
-    ours, theirs = timed(lambda: ps.test(frame, method="permutation", pairwise="none").p), alternative("py", "permutation", frame)
+    ours, theirs = (
+        timed(lambda: ps.test(frame, method="permutation", pairwise="none").p),
+        alternative("py", "permutation", frame),
+    )
     assert_allclose(ours.answer, theirs.answer[0], atol=0.025)  # over three standard errors of the two samples
     yield "10,000 permutations, 20 x 100", "SciPy, vectorized", ours.seconds, theirs.seconds, 2
 
@@ -146,14 +161,17 @@ def workers() -> Iterator[Row]:
         "import time\ndef solve(instance, budget, rng):\n    end = time.process_time() + 0.05\n"
         "    while time.process_time() < end: pass\n    return rng.random()\n"
     )
-    study = 'instances = 600\n[problems]\ntype = "time-series"\n[[algorithms]]\ntype = "python"\nfunction = "busy.py:solve"'
+    study = (
+        'instances = 600\n[problems]\ntype = "time-series"\n[[algorithms]]\ntype = "python"\nfunction = "busy.py:solve"'
+    )
     two, one = (_study(study, "--workers", count) for count in (2, 1))
     assert two.answer == one.answer
     yield "pyspot run, 600 runs of 50 ms, 2 workers", "1 worker", two.seconds, one.seconds, 1.8
 
 
 def million() -> Iterator[Row]:
-    study = 'instances = {}\nreplicates = 10\nbudget = 25\n[problems]\ntype = "time-series"\n[[algorithms]]\ntype = "es"\nmu = {}'
+    study = 'instances = {}\nreplicates = 10\nbudget = 25\n[problems]\ntype = "time-series"\n'
+    study += '[[algorithms]]\ntype = "es"\nmu = {}'
     large, small = (_study(study.format(count, list(range(2, 12)))) for count in (10_000, 1_000))
     job = "pyspot run, 1,000,000 short ES runs"
     yield job, "itself on 100,000", large.seconds, small.seconds, 1 / 12
@@ -165,7 +183,10 @@ def help_text() -> Iterator[Row]:
     yield "pyspot --help", "import pandas", ours.seconds, theirs.seconds, 1
 
 
-JOBS = {job.__name__: job for job in (es, lmer, analyze, scaling, factorial, posthoc, tukey, permutation, race, workers, million, help_text)}
+JOBS = {
+    job.__name__: job
+    for job in (es, lmer, analyze, scaling, factorial, posthoc, tukey, permutation, race, workers, million, help_text)
+}
 
 if __name__ == "__main__":
     rows = []

@@ -83,9 +83,7 @@ def test_each_recombination_of_points(operator, rho):
 def log_steps(es, count, dimension=4000):
     """With one parent and many coordinates, an offspring's distance from it gives its step size."""
     seen = generations(es, count, dimension, objective=lambda x: np.zeros(len(x)))
-    return np.array(
-        [np.log((children - before[0]).std(axis=1)) for before, children in pairwise(seen)]
-    )
+    return np.array([np.log((children - before[0]).std(axis=1)) for before, children in pairwise(seen)])
 
 
 def test_step_sizes_mutate_lognormally():

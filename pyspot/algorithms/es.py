@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from pyspot.algorithms import variation
-from pyspot.algorithms.draws import Draws, GeneratorSource, Needs, Source
+from pyspot.algorithms.draws import GeneratorSource, Needs, Source
 from pyspot.algorithms.function import Objective
 from pyspot.algorithms.runs import Outcome, Run
 from pyspot.arrays import Floats
 from pyspot.errors import InputError, check_choice, check_count, check_number
 from pyspot.problems import Instance
 
-_AHEAD = 1024  # coordinates per run drawn at a time. Changing it changes every seeded result.
+_AHEAD = 512  # coordinates per run drawn at a time. Changing it changes every seeded result.
 _BATCH = 1 << 19  # numbers per array in one lock-step batch
 
 
@@ -87,11 +88,14 @@ class ES:
         return min(2, self.mu) if self.rho is None else self.rho
 
     @cached_property
+    def _donors(self) -> list[int]:
+        operators = (self.strategy_recombination, self.object_recombination)
+        return [variation.donors_needed(operator, self.mates) for operator in operators]
+
+    @cached_property
     def _shape(self) -> tuple[Any, ...]:
         """Configurations that agree in this can share arrays."""
-        operators = (self.strategy_recombination, self.object_recombination)
-        donors = [max(2, variation.donors_needed(operator, self.mates)) for operator in operators]
-        return self.mu, self.offspring, self.step_sizes, self.max_age, *donors
+        return self.mu, self.offspring, self.step_sizes, self.max_age, *(max(2, count) for count in self._donors)
 
     def __repr__(self) -> str:
         changed = [f"{f.name}={v}" for f in dataclasses.fields(self) if (v := getattr(self, f.name)) != f.default]
@@ -169,10 +173,10 @@ class _Batch:
         self._start()
         ahead = max(1, _AHEAD // (brood * self.instance.dimension)) * brood
         for spent in range(mu, budget, ahead):
-            count = min(ahead, budget - spent)
-            self._decode(count)
-            for first in range(0, count, brood):
-                self._generation(slice(first, first + brood))
+            starts = range(spent, min(spent + ahead, budget), brood)
+            self._decode(len(starts))
+            for number, start in enumerate(starts):
+                self._generation(number, min(brood, budget - start))
         values = self.sign * np.where(self.best_cost == np.inf, np.nan, self.best_cost)
         if judge and self.instance.noisy:
             rngs = [None if self.instance.has_noise_free else run.rng for run in self.runs]
@@ -194,39 +198,47 @@ class _Batch:
         steps = np.broadcast_to(self.initial_steps, (len(x), mu, self.step_count))
         self._select(x, steps, self._cost(x, noise), np.zeros((len(x), mu)))
 
-    def _decode(self, count: int) -> None:
-        """Turn the next `count` offspring's random numbers into donors, step-size factors and moves."""
-        runs, d, s = len(self.runs), self.instance.dimension, self.step_count
-        self.step_donors = np.empty((self.es._shape[-2], runs, count, s), dtype=np.int32)
-        self.x_donors = np.empty((self.es._shape[-1], runs, count, d), dtype=np.int32)
-        self.factors, self.moves = np.ones((runs, count, s)), np.zeros((runs, count, d))
-        self.noise = np.zeros((runs, count))
-        self.restarts = np.zeros((runs, count, 1), dtype=bool)
+    def _decode(self, generations: int) -> None:
+        """Turn the next generations' random numbers into donors, step-size factors and moves.
+
+        These arrays are [generation, run, offspring, ...], so that a generation reads one stretch of memory.
+        """
+        shape = generations, len(self.runs), self.es.offspring
+        d, s, mu = self.instance.dimension, self.step_count, self.es.mu
+        step_donors, x_donors = np.max([es._donors for _, es, _ in self.parts], axis=0)
+        self.step_donors = np.empty((step_donors, *shape, s), dtype=np.int32)
+        self.x_donors = np.empty((x_donors, *shape, d), dtype=np.int32)
+        self.factors, self.moves, self.noise = np.empty((*shape, s)), np.empty((*shape, d)), np.empty((*shape, 1))
+        self.restarts = np.zeros((*shape, 1), dtype=bool)
         self.any_restart = any(es.restart_probability for _, es, _ in self.parts)
         for part, es, source in self.parts:
-            draws = source.ahead(self._needs(es), count)
-            mates = variation.sample(draws.mates, es.mu)
+
+            def put(target: NDArray[Any], values: NDArray[Any], part: slice = part) -> None:
+                target[:, part] = values.reshape(len(values), generations, shape[2], -1).swapaxes(0, 1)
+
+            draws = source.ahead(self._needs(es), generations * shape[2])
+            # Parents are numbered through all runs.
+            mates = [rank + mu * self.rows[part].astype(np.int32) for rank in variation.sample(draws.mates, mu)]
             for target, operator, choices in (
                 (self.step_donors, es.strategy_recombination if es.mutation else "none", draws.strategy_choices),
                 (self.x_donors, es.object_recombination, draws.object_choices),
             ):
-                # A lone donor fills both places: the mean of a value and itself is that value.
+                # Beside configurations with two donors, a lone one fills both places, which leaves its value.
                 found = variation.donors(operator, mates, choices)
-                for place in range(len(target)):
-                    target[place, part] = found[place % len(found)]
+                for place, own in enumerate(target):
+                    put(own, found[place % len(found)])
             if es.mutation:
-                self._decode_mutation(part, es, draws)
+                exponent = es.tau_multiplier * es.tau * draws.strategy_normals
+                if es.tau0:
+                    exponent += es.tau_multiplier * es.tau0 * draws.global_normal
+                put(self.factors, np.moveaxis(np.exp(exponent, out=exponent), 0, -1))
+                put(self.moves, np.moveaxis(draws.object_normals, 0, -1))
+            else:
+                self.factors[:, part], self.moves[:, part] = 1, 0
+            if len(draws.restart):
+                put(self.restarts, draws.restart[0] < es.restart_probability)
             if len(draws.noise):
-                self.noise[part] = draws.noise[0]
-
-    def _decode_mutation(self, part: slice, es: ES, draws: Draws) -> None:
-        exponent = es.tau_multiplier * es.tau * draws.strategy_normals
-        if es.tau0:
-            exponent += es.tau_multiplier * es.tau0 * draws.global_normal
-        np.exp(np.moveaxis(exponent, 0, -1), out=self.factors[part])
-        self.moves[part] = np.moveaxis(draws.object_normals, 0, -1)
-        if es.restart_probability:
-            self.restarts[part, :, 0] = draws.restart[0] < es.restart_probability
+                put(self.noise, draws.noise[0])
 
     def _needs(self, es: ES) -> Needs:
         d, s, on = self.instance.dimension, self.step_count, int(es.mutation)
@@ -243,28 +255,27 @@ class _Batch:
         )
 
     def _inherit(self, parents: Floats, donors: variation.Ranks) -> Floats:
-        mu, width = parents.shape[1:]
-        places = donors + self.rows[:, :, None] * mu
-        inherited = parents.take(places if width == 1 else places * width + np.arange(width))
-        total = inherited[0] + inherited[1]
-        for further in inherited[2:]:
+        width = parents.shape[2]
+        total, *others = parents.take(donors if width == 1 else donors * width + np.arange(width))
+        for further in others:
             total += further
-        return np.asarray(total / len(donors))
+        return np.asarray(total / len(donors) if others else total)
 
-    def _generation(self, brood: slice) -> None:
-        steps = self._inherit(self.steps, self.step_donors[:, :, brood]) * self.factors[:, brood]
+    def _generation(self, number: int, offspring: int) -> None:
+        now = np.s_[number, :, :offspring]
+        steps = self._inherit(self.steps, self.step_donors[:, *now]) * self.factors[now]
         if self.any_restart:
-            steps = np.where(self.restarts[:, brood], self.initial_steps, steps)
-        x = self._inherit(self.x, self.x_donors[:, :, brood])
+            steps = np.where(self.restarts[now], self.initial_steps, steps)
+        x = self._inherit(self.x, self.x_donors[:, *now])
         if self.bounds is None:
-            x += steps * self.moves[:, brood]
+            x += steps * self.moves[now]
         else:
             lower, upper = self.bounds[..., 0], self.bounds[..., 1]
             # Steps wider than the box all land anywhere, so selection would never rein them in.
             sides = upper - lower
             steps = np.minimum(steps, sides if self.step_count > 1 else sides.max(axis=-1, keepdims=True))
-            x = _mirror(x + steps * self.moves[:, brood], lower, upper)
-        cost = self._cost(x, self.noise[:, brood])
+            x = _mirror(x + steps * self.moves[now], lower, upper)
+        cost = self._cost(x, self.noise[now][..., 0])
         if self.es.max_age < 2 and cost.shape[1] >= self.es.mu:
             self._select(x, steps, cost)
             return

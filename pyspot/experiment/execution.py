@@ -1,7 +1,6 @@
 """Carrying out a chunk of runs, in whichever process that happens."""
 
 import copy
-import functools
 import math
 import pickle
 import sys
@@ -18,7 +17,8 @@ from pyspot.errors import PyspotError
 from pyspot.experiment.design import Design
 from pyspot.processes import serve
 
-SLICE = 0.3  # seconds that a chunk should take: the most work that a kill can undo
+SLICE = 0.5  # seconds that a chunk should take: the most work that a kill can undo
+_MOST_SHARED = 1 << 22  # numbers in the instances that are kept for later runs
 
 Key = Sequence[int]  # algorithm index, instance index, replicate
 Record = tuple[int, float, int | None, str, str, float]  # seed, value, evaluations, status, message, seconds
@@ -37,22 +37,20 @@ def record(seed: int, outcome: Outcome, seconds: float) -> Record:
 class Executor:
     def __init__(self, design: Design) -> None:
         self._design = design
-        self._shared = functools.lru_cache(maxsize=256)(design.instance)
-        self._stateless = True
+        self._shared: dict[int, Any] = {}
+        self._held = 0
 
     def _instance(self, index: int) -> Any:
         """An instance that no earlier run can have changed."""
-        if self._stateless:
-            instance = self._shared(index)
-            if getattr(instance, "stateless", False):
-                return instance
-            self._stateless = False
-            self._shared.cache_clear()
-        return (
-            copy.deepcopy(self._design.instance(index))
-            if self._design.locate(index)[2]
-            else self._design.instance(index)
-        )
+        if index in self._shared:
+            return self._shared[index]
+        instance = self._design.instance(index)
+        if not getattr(instance, "stateless", False):
+            return copy.deepcopy(instance) if self._design.locate(index)[2] else instance  # a pool hands out its own
+        if self._held > _MOST_SHARED:
+            self._shared, self._held = {}, 0
+        self._held += instance.footprint + 200
+        return self._shared.setdefault(index, instance)
 
     def execute(self, keys: Sequence[Key]) -> dict[int, Record]:
         """Records by position. Once the time slice is used up, the remaining runs are left for another chunk."""
@@ -82,7 +80,7 @@ class Executor:
 
     def _run(self, key: Key, seed: int) -> Run:
         design = self._design
-        rng = np.random.Generator(np.random.PCG64(seed))
+        rng = np.random.Generator(np.random.SFC64(seed))
         return Run(
             design.configurations[key[0]].value, self._instance(key[1]), design.budget, rng, key[2], design.maximize
         )

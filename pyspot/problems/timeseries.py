@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,9 @@ from pyspot.problems.instance import Evaluator, Instance
 
 def _series(b: Floats, points: Floats, noise: Floats | float) -> Floats:
     angle = points * (np.pi / 12)
-    terms = b[0] + (b[1] + b[2] * points) * points + np.sin(b[3] * angle) + np.cos(b[4] * angle)
+    terms = np.sin(b[3] * angle)
+    terms += np.cos(b[4] * angle)
+    terms += b[0] + (b[1] + b[2] * points) * points
     return np.asarray(np.abs((terms[..., 0] if terms.shape[-1] == 1 else terms.sum(axis=-1)) + noise))
 
 
@@ -38,7 +41,12 @@ class TimeSeriesInstance(Instance):
     def stack(cls, instances: Sequence[Self], rngs: Sequence[Generator | None]) -> Evaluator:
         b = np.array([one.coefficients for one in instances]).swapaxes(0, 1)[:, :, None, :].copy()
         noise = np.array([[one.noise] for one in instances])
-        return lambda points, normals: _series(b, points, 0 if normals is None else noise * normals)
+
+        @lru_cache(maxsize=1)
+        def repeated(count: int) -> Floats:  # NumPy broadcasts slowly along short axes
+            return np.repeat(b, count, axis=2)
+
+        return lambda points, z: _series(repeated(points.shape[1]), points, 0 if z is None else noise * z)
 
 
 @dataclass(frozen=True)

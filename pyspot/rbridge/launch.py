@@ -23,7 +23,7 @@ def environment() -> dict[str, str]:
         variables.pop("LC_ALL", None)
         variables["LC_CTYPE"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
     home = Path(sys.prefix, "lib", "R")
-    if home.is_dir():
+    if home.is_dir() and Path(sys.prefix, "conda-meta").is_dir():  # a system's /usr also has both, and more libraries
         variables |= dict.fromkeys(("R_LIBS", "R_LIBS_USER", "R_LIBS_SITE"), str(home / "library"))
         path = os.pathsep.join([str(Path(sys.prefix, "bin")), variables.get("PATH", "")])
         variables |= {"R_HOME": str(home), "R_ENVIRON_USER": os.devnull, "PATH": path}

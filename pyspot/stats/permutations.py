@@ -58,12 +58,13 @@ def within_instances(centred: Floats, resamples: int, rng: Generator) -> Referen
         return Reference(totals, True)
     totals = np.zeros((resamples, k))
     for number, pattern in enumerate(patterns):
-        own = rows[which.ravel() == number][:, pattern]
-        parts = []
-        for size in _batches(resamples, own.size):
-            shuffled = np.repeat(own[None], size, axis=0)
-            parts.append(rng.permuted(shuffled, axis=2, out=shuffled).sum(axis=1))
-        totals[:, pattern] += np.concatenate(parts)
+        own = rng.permuted(rows[which.ravel() == number][:, pattern], axis=1)
+        # Resample b gives row i the order b + i. So each has independent orders for all rows, and yet one order is
+        # drawn per resample. The shuffle above keeps neighbouring resamples from resembling each other.
+        orders = rng.permuted(np.tile(np.arange(own.shape[1]), (resamples + len(own), 1)), axis=1)
+        for block in in_blocks(resamples, own.shape[1]):
+            window = orders[block.start : min(block.stop, resamples) + len(own)]
+            totals[block, pattern] += sum(row.take(window[i : i - len(own)]) for i, row in enumerate(own))
     return Reference(totals, False)
 
 
