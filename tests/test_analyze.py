@@ -231,6 +231,12 @@ def test_the_chance_of_a_win_and_the_limits_of_a_run_hold_on_new_instances():
     ).mean() == pytest.approx(0.95, abs=0.015)
 
 
+def test_the_chance_of_a_win_follows_the_counts_when_differences_are_skewed():
+    gaps = np.random.default_rng(0).exponential(size=2000) - 0.9  # a00 has the better mean, but wins on 41% only
+    pair = ps.analyze(frame_of(np.column_stack([0 * gaps, gaps]))).pairs.iloc[0]
+    assert pair["a"] == "a00" and pair["chance"] == pytest.approx(np.exp(-0.9), abs=0.03)
+
+
 def test_a_transform_is_recommended_when_the_residuals_call_for_one():
     frame = simulated(4, 12, 6)
     assert ps.analyze(frame).assumptions.transform is None

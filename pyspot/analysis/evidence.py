@@ -150,6 +150,6 @@ def _predictions(analysis: Analysis) -> list[Part]:
     note = f"{level(analysis.alpha)} prediction intervals for the mean on a new {kind}, measured as these were."
     if "run_lower" in analysis.predictions:
         note += " The run limits are for a single run on it."
-    if analysis.ranked:
-        note += f" They assume normal means, which these {analysis.units.plural} do not have."
+    if analysis.ranked or analysis.assumptions.transform:
+        note += " They assume normal data, which the checks of the assumptions put in doubt."
     return [Table(f"A new {kind}", analysis.predictions, note, most=100)]

@@ -144,15 +144,8 @@ def _ranked(units: Units, cells: Cells, compare: Comparer) -> Ranked | None:
         return None
     layout = rank_layout(units.layout, cells.sign)
     comparison = compare(layout, f"rank within the {units.kind}", False)
-    # The chance of a win is counted, since differences of ranks are far from normal.
-    pairs = comparison.pairs
-    shared = pd.DataFrame((observed := 1.0 * ~np.isnan(layout.table)).T @ observed, cells.algorithms, cells.algorithms)
-    met = shared.to_numpy()[
-        shared.index.get_indexer(pd.Index(pairs["a"])), shared.index.get_indexer(pd.Index(pairs["b"]))
-    ]
-    pairs = pairs.assign(chance=0.5 + (pairs["a_ahead"] - pairs["b_ahead"]) / (2 * met + 2))
     tests = _tests(layout, None)[[bool(within) for within, _ in fixed_terms(layout)]].reset_index(drop=True)
-    return Ranked([units.names[unit] for unit in dominant], share, replace(comparison, pairs=pairs), tests)
+    return Ranked([units.names[unit] for unit in dominant], share, comparison, tests)
 
 
 def _by_feature(

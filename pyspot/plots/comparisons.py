@@ -157,7 +157,7 @@ def pair_matrix(result: Compared, ax: Axes | None = None) -> Axes:
     comparison = _comparison(result, with_pairs=True)
     outcomes, k = comparison.outcomes, len(comparison.means)
     if k <= 24:
-        labels = [f"{name}  {place}" for place, name in enumerate(style.fitted(comparison.algorithms, 24), 1)]
+        labels = [f"{name} (#{place})" for place, name in enumerate(style.fitted(comparison.algorithms, 24), 1)]
         ax = style.rows(ax, labels)
         ax.set_xticks(range(k), [str(place) if k <= 12 or place % 2 else "" for place in range(1, k + 1)], **TEXT)
         ax.grid(False)

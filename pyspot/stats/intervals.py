@@ -95,8 +95,11 @@ def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
         df = np.where(shared > 1, shared - 1, np.nan)
         parts = divide(variance, shared)
         wobbles = parts**2 / df
-        by_counts = (below + (shared - below - above + 1) / 2) / (shared + 1)
-        chance = np.where(variance > 0, special.stdtr(df, divide(-mean, np.sqrt(variance + parts))), by_counts)
+        wins = (shared + below - above) / 2
+        normal = special.stdtr(df, divide(-mean, np.sqrt(variance + parts)))
+        # Skewed differences can put the mean on one side and most units on the other. The counts then decide.
+        plausible = np.abs(wins - shared * normal) <= 2 * np.sqrt(shared * normal * (1 - normal)) + 0.5
+        chance = np.where((variance > 0) & plausible, normal, (wins + 0.5) / (shared + 1))
     below, above, shared = (counts.sum(axis=0).astype(np.intp) for counts in (below, above, shared))
     error = np.sqrt(parts.sum(axis=0)) / len(mean)
     return Differences(
