@@ -140,6 +140,9 @@ simplify_model <- function(model, alpha) {
   fit <- with_satterthwaite(fit_model(model)$fit)
   home <- environment(stats::formula(fit))
   home$.fit <- fit
+  # With one random term, lmerTest 3.1 looks for the data outside the formula's environment.
+  assign(".rows", home$.rows, globalenv())
+  on.exit(rm(".rows", envir = globalenv()))
   steps <- eval(bquote(lmerTest::step(.fit, reduce.random = FALSE, alpha.fixed = .(alpha))), home)
   list(steps = plain_table(steps$fixed, "term"), formula = formula_text(lmerTest::get_model(steps), model))
 }

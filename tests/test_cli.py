@@ -82,6 +82,12 @@ def test_bad_input_exits_with_2_and_a_message(arguments, words):
     assert Path("runs.csv").read_bytes() == before
 
 
+def test_a_terminal_without_greek():
+    simulated(2, names=["λ", "μ"]).to_csv("greek.csv", index=False)
+    code = "from pyspot.cli import main; main(['test', 'greek.csv'])"
+    assert "\\u03bb has the best" in python(code, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+
+
 def test_doctor_fits_a_model():
     finished = cli("doctor")
     assert finished.returncode == 0 and "PROBLEM" not in finished.stdout

@@ -64,3 +64,6 @@ def test_a_series_from_a_file(kind):
     design = ps.read_study("study.toml")
     assert design.instance(0).series[:4] == pytest.approx([10.5, 11.5, 12.5, 13.5], abs=0.5)
     assert not ps.run(design).failures.any()
+    Path("sales.csv").write_text(Path("sales.csv").read_text() + "Total;288\n")
+    with pytest.raises(ps.InputError, match="Row 27: 'Total' is a summary"):
+        ps.read_study("study.toml")

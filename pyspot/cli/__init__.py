@@ -1,5 +1,6 @@
 """The command line. It imports nothing heavy until a command runs, so that help is quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ DONE, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     name = options.pop("command")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
     try:
         if name in ("analyze", "reproduce", "crosscheck") and not options.get("fixed_instances"):
             from pyspot.rbridge import warm_up

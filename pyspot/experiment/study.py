@@ -103,6 +103,7 @@ def _problems(table: dict[str, Any], folder: Path) -> list[Variant]:
 
 def _series(path: Path, name: str) -> Floats:
     frame = read_table(path, [name])
+    columns.check_no_summary(frame.iloc[:, 0], "part of the series")
     values = to_numbers(frame[columns.require(frame, name)], separator=frame.attrs.get("separator"))
     if not np.isfinite(values).all():
         raise InputError(f"{path.name}, row {frame.index[int(np.argmin(np.isfinite(values)))]}: the series has a gap.")

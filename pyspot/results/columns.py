@@ -52,6 +52,11 @@ def check_nothing_overlooked(frame: pd.DataFrame, used: Sequence[str], role: str
         )
 
 
+def check_no_summary(labels: "pd.Series[str]", expected: str) -> None:
+    if len(labels) and column_key(labels.iloc[-1]) in _SUMMARY_ROWS:
+        raise InputError(f"Row {labels.index[-1]}: {labels.iloc[-1]!r} is a summary, not {expected}. Remove it.")
+
+
 def lengthen(
     frame: pd.DataFrame, instance: Column, keep: Sequence[str], certain: bool, decimal: str | None
 ) -> tuple[pd.DataFrame, Column]:
@@ -82,8 +87,8 @@ def lengthen(
     one_row_each = column is None or not frame.duplicated(identifiers).any()
     if not algorithms or not (certain or (len(algorithms) > 1 and one_row_each and not find(frame, "algorithm"))):
         raise no_response
-    if column is not None and column_key(frame[column].iloc[-1]) in _SUMMARY_ROWS:
-        raise InputError(f"Row {frame.index[-1]}: {frame[column].iloc[-1]!r} is a summary, not an instance. Remove it.")
+    if column is not None:
+        check_no_summary(frame[column], "an instance")
     # All columns are read together, so that they share one decimal mark.
     cells = pd.concat([frame[name] for name in algorithms]).rename(listing(algorithms, 3))
     try:
