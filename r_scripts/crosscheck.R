@@ -18,7 +18,7 @@ options(contrasts = c("contr.sum", "contr.poly"))
 runs <- read.csv(path("data"))
 runs <- runs[!endsWith(names(runs), "_name")]
 runs[-1] <- lapply(runs[-1], factor)
-centre <- mean(runs$y) # a large offset would cost digits
+centre <- runs$y[which.min(abs(runs$y))] # an offset would cost digits, and so would subtracting the mean
 runs$y <- runs$y - centre
 runs$group <- interaction(c(rev(runs[features]), list(rep(1, nrow(runs)))), drop = TRUE)
 claims <- read.csv(path("pyspot"))
@@ -31,7 +31,9 @@ keep <- function(key, values, tolerance = 1e-7, scale = 0) {
 }
 subsets <- function(names) c(list(character()), unlist(lapply(seq_along(names), combn, x = names, simplify = FALSE), FALSE))
 mean_by <- function(table, by) apply(table, 2, function(column) tapply(column, by, mean, na.rm = TRUE))
-welch_df <- function(variances, df) sum(variances)^2 / sum(variances^2 / df)
+welch_df <- function(variances, df) 1 / sum((variances / sum(variances))^2 / df)
+# Where nothing but rounding varies, pyspot uses a sign test, and this script computes nothing.
+only_rounding <- function(deviations, values) all(abs(deviations) <= 1e-12 * max(abs(values), na.rm = TRUE), na.rm = TRUE)
 
 # The table of means: a row for each instance or family, a column for each algorithm ------------------------------
 
@@ -120,7 +122,7 @@ corrected <- function(estimates, across, between, complete) {
   projector <- tcrossprod(among)
   pulls <- lapply(estimates, function(own) own$pulls %*% across)
   shares <- diag(projector) * sapply(pulls, function(own) sum(own^2))
-  overlaps <- projector^2 * crossprod(do.call(cbind, lapply(pulls, function(own) c(crossprod(own))))) / sum(shares)^2
+  overlaps <- projector^2 * crossprod(do.call(cbind, lapply(pulls, function(own) c(crossprod(own)))) / sum(shares))
   inverse_df <- mapply(function(own, e) weighted.mean(1 / e$df, colSums(tcrossprod(own, across)^2)), pulls, estimates)
   df <- 1 / c(sum(overlaps), sum(diag(overlaps) * inverse_df, na.rm = TRUE))
   p <- box <- pf(sum(effect^2) / sum(shares), df[1], df[2], lower.tail = FALSE)
@@ -142,7 +144,8 @@ one_group <- function(table, rows, columns) {
   if (fixed_instances) {
     return(c(mean(values), sum(cell_variances[rows, columns]) / length(rows)^2, welch_df(cell_variances[rows, columns], cell_df[rows, columns])))
   }
-  test <- tryCatch(t.test(values), error = function(constant) list(stderr = NA, parameter = NA))
+  constant <- only_rounding(values - mean(values, na.rm = TRUE), c(0, table[rows, columns]))
+  test <- if (constant) list(stderr = NA, parameter = NA) else t.test(values)
   c(mean(values, na.rm = TRUE), test$stderr^2, test$parameter)
 }
 
@@ -160,6 +163,7 @@ compare <- function(table, scale, shift, size) {
     if (!length(c(term, between)) || (!length(estimates) && !fixed_instances)) next
     key <- paste(scale, "test", paste(c(term, between), collapse = ":"))
     across <- contrasts_of(factors, term)
+    if (length(estimates) && only_rounding(sapply(estimates, function(own) max(abs(own$pulls %*% across))), table)) next
     if (!anyNA(table)) keep(key, uncorrected(table %*% across, between), 1e-6)
     if (length(estimates)) keep(key, corrected(estimates, across, between, !anyNA(table)), 1e-6)
   }
@@ -181,7 +185,7 @@ compare <- function(table, scale, shift, size) {
     error <- sqrt((if (fixed_instances) within / counts[1] else sum(additive(table)$residuals^2) / df) / nrow(table))
     results[2:3, ] <- t(outer(results[1, ], c(-1, 1) * qtukey(1 - alpha, k, df) * error, "+"))
     results[4, ] <- ptukey(abs(results[1, ]) / error, k, df, lower.tail = FALSE)
-    tolerance <- 1e-4 # the accuracy of qtukey
+    tolerance <- if (df < 5) 5e-3 else 1e-4 # the accuracy of ptukey and qtukey
   } else {
     return()
   }
@@ -214,11 +218,23 @@ if ("criterion" %in% claims$key) {
   control <- lme4::lmerControl("bobyqa", calc.derivs = FALSE, optCtrl = list(rhoend = 1e-9, maxfun = 1e5))
   # pyspot reports the criterion for one coefficient per algorithm, and treatment contrasts have the same.
   options(contrasts = c("contr.treatment", "contr.poly"))
+  # lmerTest differentiates with fixed steps, so the response needs a unit near the residual's deviation.
+  unit <- sqrt(claims$pyspot[claims$key == "variance residual"])
+  runs$y <- (runs$y - mean(runs$y)) / unit
+  criterion <- function(fit) lme4::REMLcrit(fit) + 2 * (nobs(fit) - length(lme4::fixef(fit))) * log(unit)
   fit <- lme4::lmer(model, runs, control = control)
-  components <- as.data.frame(lme4::VarCorr(fit))
-  # The search stops where the criterion is flat to rounding, which leaves a variance about four digits.
-  keep("variance", setNames(components$vcov, sub("Residual", "residual", components$grp)), 2e-4, sigma(fit)^2 / 10)
-  keep("criterion", lme4::REMLcrit(fit), 1e-8, 100)
+  variances <- function(fit) with(as.data.frame(lme4::VarCorr(fit)), setNames(vcov * unit^2, sub("Residual", "residual", grp)))
+  claimed <- setNames(claims$pyspot[match(paste("variance", names(variances(fit))), claims$key)], names(variances(fit)))
+  # The search stops where the criterion is flat to rounding, which leaves a variance about four digits, and fewer if
+  # the variances differ by many orders of magnitude. Then lme4 judges pyspot's estimates against its own.
+  if (any(abs(variances(fit) - claimed) > 2e-4 * (variances(fit) + unit^2 / 10))) {
+    theta <- unname(sqrt(head(claimed, -1) / claimed[["residual"]]))
+    at_claim <- lme4::lmer(model, runs, start = theta, control = lme4::lmerControl(optimizer = NULL))
+    cat(sprintf("REML criterion: %.8f after lmer's search, %.8f at pyspot's estimates\n", criterion(fit), criterion(at_claim)))
+    if (criterion(at_claim) <= criterion(fit) + 1e-6) fit <- at_claim
+  }
+  keep("variance", variances(fit), 2e-4, unit^2 / 10)
+  keep("criterion", criterion(fit), 1e-8, 100 + 1e-5 * max(claimed) / unit^2) # its rounding grows with that ratio
   if (anyNA(means) && settings$unit == "instance") {
     tests <- anova(lmerTest::as_lmerModLmerTest(fit))
     for (term in rownames(tests)) {

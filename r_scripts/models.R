@@ -39,7 +39,7 @@ compose_formula <- function(response, fixed, random) {
 control_for <- function(optimizer) lme4::lmerControl(optimizer = optimizer)
 
 # The data live in the formula's own environment, where update() and lmerTest look for them by name.
-fit_model <- function(model) {
+fit_model <- function(model, unit = 1) {
   options(contrasts = c(paste0("contr.", model$contrasts), "contr.poly"))
   formula <- parse_formula(model$formula)
   home <- environment(formula)
@@ -50,7 +50,7 @@ fit_model <- function(model) {
   # A large offset would cost digits. pamer.fnc needs the response as a plain column.
   centre <- if (attr(stats::terms(formula), "intercept") == 1) mean(response) else 0
   name <- if (is.name(formula[[2]])) make.names(as.character(formula[[2]])) else ".response"
-  rows[[name]] <- response - centre
+  rows[[name]] <- (response - centre) / unit
   formula[[2]] <- as.name(name)
   home$.rows <- rows
   if (is.null(model$optimizer)) {
@@ -123,28 +123,36 @@ summarize_model <- function(model) {
   ))
 }
 
-with_satterthwaite <- function(fit) {
+# Evaluates `call` on lmerTest's version of the fit, as `.fit`. lmerTest differentiates with fixed steps, which gives
+# wrong degrees of freedom for a tiny response, so it gets the response in units of the residual's deviation.
+with_satterthwaite <- function(model, call) {
   need("lmerTest")
+  unit <- stats::sigma(fit_model(model)$fit)
+  fit <- fit_model(model, unit)$fit
   home <- environment(stats::formula(fit))
+  # Some of its refits look for the data outside the formula's environment.
+  list2env(mget(c(".rows", ".control"), home), globalenv())
+  on.exit(rm(".rows", ".control", envir = globalenv()))
   home$.fit <- fit
-  eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
+  home$.fit <- eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
+  list(value = eval(call, home), unit = unit)
+}
+
+in_original_units <- function(table, unit) {
+  table[c("Sum Sq", "Mean Sq")] <- table[c("Sum Sq", "Mean Sq")] * unit^2
+  plain_table(table, "term")
 }
 
 anova_model <- function(model, satterthwaite) {
-  fit <- fit_model(model)$fit
-  plain_table(stats::anova(if (satterthwaite) with_satterthwaite(fit) else fit), "term")
+  if (!satterthwaite) return(plain_table(stats::anova(fit_model(model)$fit), "term"))
+  with(with_satterthwaite(model, quote(stats::anova(.fit))), in_original_units(value, unit))
 }
 
 # lmerTest drops the term with the largest p among those that no other term contains.
 simplify_model <- function(model, alpha) {
-  fit <- with_satterthwaite(fit_model(model)$fit)
-  home <- environment(stats::formula(fit))
-  home$.fit <- fit
-  # With one random term, lmerTest 3.1 looks for the data outside the formula's environment.
-  assign(".rows", home$.rows, globalenv())
-  on.exit(rm(".rows", envir = globalenv()))
-  steps <- eval(bquote(lmerTest::step(.fit, reduce.random = FALSE, alpha.fixed = .(alpha))), home)
-  list(steps = plain_table(steps$fixed, "term"), formula = formula_text(lmerTest::get_model(steps), model))
+  steps <- with_satterthwaite(model, bquote(lmerTest::step(.fit, reduce.random = FALSE, alpha.fixed = .(alpha))))
+  formula <- formula_text(lmerTest::get_model(steps$value), model)
+  list(steps = in_original_units(steps$value$fixed, steps$unit), formula = formula)
 }
 
 # The formula of a reduced fit, with the response as the user wrote it.

@@ -32,6 +32,10 @@ def dominated():
     return frame.assign(value=frame["value"] + 500 * ((frame["algorithm"] == "a00") & (frame["instance"] == "i007")))
 
 
+def far_apart(step):
+    return simulated().assign(value=lambda frame: frame["value"] + step * frame["instance"].str[1:].astype(int))
+
+
 GAPS = [("a00", "i001"), ("a02", "i004")]
 DESIGNS = {
     "balanced": (simulated(), {}),
@@ -50,6 +54,9 @@ DESIGNS = {
     "feature, cells missing": (without_cells(with_feature(), *GAPS), {"feature": "dimension"}),
     "families": (with_families(), {"family": "family"}),
     "families, cells missing": (without_cells(with_families(), ("a00", "i0011")), {"family": "family"}),
+    "tiny": (simulated()[3:].assign(value=lambda f: f["value"] * 1e-90), {}),
+    "huge": (with_feature().assign(value=lambda f: f["value"] * 1e90), {"feature": "dimension"}),
+    "instances far apart": (far_apart(1e3), {}),
     "dominated": (dominated(), {}),
     "log": (simulated(), {"transform": "log", "alpha": 0.01}),
 }
@@ -66,6 +73,16 @@ def test_r_agrees_on_every_design(design):
     assert analysis.variance_components and analysis.variances.note == ""
     assert analysis.verdict.split(".")[0] in " ".join(str(analysis).split())
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_variances_beyond_what_lme4_can_resolve():
+    near, far = (ps.analyze(far_apart(step)) for step in (0, 1e8))
+    assert list(far.variance_components.values())[1:] == pytest.approx(
+        list(near.variance_components.values())[1:], rel=1e-5
+    )
+    unbalanced = ps.analyze(far_apart(1e8)[1:])
+    assert unbalanced.variance_components == {} and "orders of magnitude" in str(unbalanced)
+    assert unbalanced.pairs["p"].tolist() == pytest.approx(ps.analyze(far_apart(0)[1:]).pairs["p"].tolist(), rel=1e-5)
 
 
 def test_machines():
@@ -307,6 +324,7 @@ def test_degenerate_data_get_a_result(values, words):
             "constant within a family",
         ),
         (simulated(), {"control": "a0"}, "Did you mean"),
+        (simulated().assign(value=lambda f: f["value"] * 1e-200), {}, "limit of 1e-100"),
         (simulated(), {"alpha": 5}, "between 0 and 1"),
         (simulated(n=1), {"simplify": True}, "needs a mixed model"),
     ],

@@ -159,6 +159,14 @@ def test_degrees_of_freedom_stay_finite_above_3000_rows():
     assert stats.anova(stats.lmer(MODEL, frame), satterthwaite=True)["df2"][0] == pytest.approx(5, abs=0.01)
 
 
+def test_a_tiny_response_gets_the_same_degrees_of_freedom():
+    frame = simulated()[3:]
+    tiny = frame.assign(value=frame["value"] * 1e-9)
+    usual, small = (stats.anova(stats.lmer(MODEL, own), satterthwaite=True).iloc[0] for own in (frame, tiny))
+    assert [small["df2"], small["mean_square"] * 1e18] == pytest.approx([usual["df2"], usual["mean_square"]], rel=1e-4)
+    assert ps.analyze(tiny, simplify=True).simplification["df2"][0] == pytest.approx(usual["df2"], rel=1e-4)
+
+
 def test_identical_replicates_count_once():
     once = simulated(r=1)
     first, second = ps.analyze(once), ps.analyze(pd.concat([once.assign(run=run) for run in range(5)]))

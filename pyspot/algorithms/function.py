@@ -48,14 +48,15 @@ class Objective:
 
     def evaluate(self, points: ArrayLike, rng: Generator | None = None) -> Floats:
         """As `Instance.evaluate`, but counted, and always with the run's noise."""
-        wanted = np.atleast_2d(np.asarray(points, dtype=float))
-        if self.evaluations >= self._budget:
+        wanted = np.array(points, dtype=float, ndmin=2)
+        if (left := self._budget - self.evaluations) <= 0:
             raise BudgetSpent
-        batch = wanted[: int(min(len(wanted), self._budget - self.evaluations))]
+        batch = wanted if len(wanted) <= left else wanted[: int(left)]
         values = self._instance.evaluate(batch, self._rng)
         self.evaluations += len(batch)
         costs = -values if self.maximize else values
-        if (better := costs < self._best_cost).any() and (better := better & self._instance.holds(batch)).any():
+        better = costs < self._best_cost
+        if np.count_nonzero(better) and (better := better & self._instance.holds(batch)).any():
             best = np.where(better, costs, np.inf).argmin()
             self.best_point, self.best_value, self._best_cost = batch[best].copy(), float(values[best]), costs[best]
         if len(batch) < len(wanted):

@@ -105,9 +105,9 @@ class Comparer:
         pairs, procedure = self._test(layout, found, a, b, families)
         if self.method == "paired-comparison" and len(a):
             half = (pairs["upper"] - pairs["lower"]) / 4
-            if np.ptp(half) > 1e-9 * half.max():
+            if not np.allclose(bounded := half[np.isfinite(half)], bounded[:1], rtol=1e-6, atol=0):
                 raise InputError("Paired-comparison intervals need balanced data. Use the pairs 'tukey'.")
-            means |= {"comparison_lower": means["mean"] - half[0], "comparison_upper": means["mean"] + half[0]}
+            means |= {"comparison_lower": means["mean"] - half.max(), "comparison_upper": means["mean"] + half.max()}
         pairs["a_ahead"], pairs["b_ahead"] = (found.above, found.below) if maximize else (found.below, found.above)
         if not layout.errors:
             pairs["chance"] = 1 - found.chance_below if maximize else found.chance_below

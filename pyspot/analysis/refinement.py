@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyspot import rbridge, stats
+from pyspot.analysis.units import check_estimable, sampled_units
 from pyspot.analysis.variances import random_sizes, random_terms
 from pyspot.arrays import Ints
 from pyspot.errors import InputError
@@ -60,9 +61,11 @@ def coded(cells: Cells) -> Coded:
 
 
 def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
+    if len(cells.instances) > 1:
+        check_estimable(sampled_units(cells), cells)
     model = coded(cells)
-    if not model.random or not np.ptp(cells.values):
-        raise InputError(f"{purpose} needs a mixed model: several instances, each with several runs that vary.")
+    if not model.random or not (cells.stochastic or instance_layout(cells).interaction.any()):
+        raise InputError(f"{purpose} needs a mixed model: several instances, and runs that vary about its fit.")
     return model, stats.lmer(model.formula(), model.frame, contrasts="sum")
 
 

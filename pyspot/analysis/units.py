@@ -73,13 +73,10 @@ def on_complete_instances(results: Results) -> tuple[Results, list[str]]:
 def choose_units(results: Results, fixed_instances: bool) -> Units:
     """A single instance is always fixed. Without runs that vary, chance can only be measured across instances."""
     cells = results.cells
-    if fixed_instances and cells.families:
-        raise InputError("Fixed instances are not sampled, so they have no families. Give only one of the two.")
-    return (
-        fixed_units(cells)
-        if (fixed_instances or len(cells.instances) == 1) and cells.stochastic
-        else sampled_units(cells)
-    )
+    fixed = fixed_instances or len(cells.instances) == 1
+    if fixed and cells.families:
+        raise InputError("Fixed instances, or a single one, are no sample of families. Leave out --family.")
+    return fixed_units(cells) if fixed and cells.stochastic else sampled_units(cells)
 
 
 def on_instances(results: Results, instances: Bools) -> Results:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,13 @@ from pyspot.results import Cells
 from pyspot.stats.components import RESIDUAL, Stratum, components
 from pyspot.stats.contrasts import Sizes, Term, against_first, indicators, terms_of
 from pyspot.stats.layout import Layout
-from pyspot.stats.reml import Point, Reml, satterthwaite
+from pyspot.stats.reml import MAX_RATIO, Point, Reml, satterthwaite
 from pyspot.stats.strata import FAMILY, INSTANCE, strata
 from pyspot.stats.terms import fixed_terms
 
 MAX_DESIGN_MATRIX = 100_000_000  # numbers. lme4 holds it densely, in several copies.
 _MAX_FACTOR_COLUMNS = 400
+_UNRESOLVED = "the variances differ by more orders of magnitude than lme4 can resolve."
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,41 +55,35 @@ def _run_counts(cells: Cells) -> Ints:
     return cells.counts if cells.stochastic else cells.observed.astype(np.intp)
 
 
-def _closed_form(table: Floats, counts: Ints, within: float, groups: Ints, factors: Sizes) -> Reml:
-    sizes = random_sizes(factors)
-    terms = terms_of(sizes)
-    return Reml(table, counts, within, groups, sizes, terms if within else terms[:-1])
-
-
 class Model:
     """The mixed model of some cells. NumPy finds its optimum, and lme4 evaluates it there."""
 
     def __init__(self, cells: Cells, layout: Layout) -> None:
         self._cells, self._layout = cells, layout
         self.strata = strata(cells, random_sizes(cells.factors.sizes))
-        self._fitted: tuple[Reml, Point] | None = None
+        # With families, the closed form is the model of their means.
+        self._counts = (~np.isnan(layout.table)).astype(np.intp) if cells.families else _run_counts(cells)
+        self._within = 0.0 if cells.families else float(cells.squares.sum())
 
-    def _optimum(self) -> tuple[Reml, Point]:
-        """Of the model for the units. With families that is the model of their means."""
-        if self._fitted is None:
-            cells, layout = self._cells, self._layout
-            counts = (~np.isnan(layout.table)).astype(np.intp) if cells.families else _run_counts(cells)
-            within = 0.0 if cells.families else float(cells.squares.sum())
-            reml = _closed_form(layout.table, counts, within, layout.groups, layout.factors)
-            self._fitted = reml, reml.optimum()
-        return self._fitted
+    @cached_property
+    def _closed_form(self) -> Reml:
+        sizes = random_sizes(self._layout.factors)
+        terms = terms_of(sizes) if self._within else terms_of(sizes)[:-1]
+        return Reml(self._layout.table, self._counts, self._within, self._layout.groups, sizes, terms)
+
+    @cached_property
+    def _optimum(self) -> Point | None:
+        return self._closed_form.optimum() if self._within or self._layout.interaction.any() else None
 
     def satterthwaite_tests(self) -> list[tuple[float, float]]:
         """F and its denominator's df for each fixed term, as in lmerTest's `anova`."""
         layout, terms = self._layout, fixed_terms(self._layout)
-        exact_fit = not layout.interaction.any() and (self._cells.families or not self._cells.stochastic)
-        if exact_fit or not self._optimum()[1].converged:
+        if (optimum := self._optimum) is None:
             return [(math.nan, math.nan)] * len(terms)
-        reml, optimum = self._optimum()
-        uncertainty = reml.uncertainty(optimum)
+        uncertainty = self._closed_form.uncertainty(optimum)
         contrasts = [np.kron(against_first(layout.features, b), against_first(layout.factors, w)) for w, b in terms]
         if len(terms) == 1:  # lmerTest then takes the sequential contrasts, whose df differ a little
-            runs = (~np.isnan(layout.table) if self._cells.families else _run_counts(self._cells)).sum(axis=0)
+            runs = self._counts.sum(axis=0)
             others = np.tril(np.ones((len(runs), len(runs))))[:, 1:]
             others[0] = 1
             weights = others * runs[:, None]
@@ -99,8 +95,13 @@ class Model:
         table = components(self.strata, alpha).rename(columns={"term": "component", "variance": "anova"})
         table.insert(1, "variance", np.nan)
         note, criterion, versions = "", math.nan, dict[str, str]()
-        if len(table) == 1 or self.strata[-1].mean_square == 0:  # the likelihood adds nothing, or has no maximum
+        squares = [stratum.mean_square for stratum in self.strata]
+        beyond_rounding = max(squares) / MAX_RATIO > squares[-1]
+        same_as_anova = self._cells.balanced and not self._cells.families and (table["anova"] >= 0).all()
+        if len(table) == 1 or squares[-1] == 0 or (beyond_rounding and same_as_anova):
             table["variance"] = table["anova"].clip(lower=0)
+        elif beyond_rounding:
+            note = f"There are no REML estimates: {_UNRESOLVED}"
         else:
             try:
                 table["variance"], criterion, versions, note = self._reml(table["anova"].to_numpy())
@@ -119,19 +120,19 @@ class Model:
         cells = self._cells
         if cells.observed.sum() * len(cells.algorithms) * len(cells.groups.levels) > MAX_DESIGN_MATRIX:
             raise RError(f"lme4's design matrix would pass the limit of {MAX_DESIGN_MATRIX:,} numbers.")
-        closed = None if cells.families else self._optimum()[1]
+        closed = None if cells.families else self._optimum
         ratios = closed.ratios if closed else moments[:-1].clip(0) / moments[-1]
         terms = list(random_terms(cells, self.strata).values())
         if len(terms) != len(ratios):
             raise RError("too many cells are missing to tell the components apart.")
         frame = _cell_frame(cells, terms)
         theta = dict(zip(frame.columns[3:], np.sqrt(ratios).tolist(), strict=True))
-        search = closed is None or not closed.converged
+        search = closed is None
         reply = rbridge.call("fit_cells", cells=frame, theta=theta, within=float(cells.squares.sum()), search=search)
         fit = reply.value
         criterion = float(fit["criterion"][0])
-        if closed and not search and not abs(criterion - closed.criterion) <= 1e-3 + 1e-7 * abs(criterion):
-            raise RError("the variances differ by more orders of magnitude than lme4 can resolve.")
+        if closed and not abs(criterion - closed.criterion) <= 1e-3 + 1e-7 * abs(criterion):
+            raise RError(_UNRESOLVED)
         estimates = [*(float(fit["variances"][name][0]) for name in theta), float(fit["residual"][0])]
         versions = {"R": fit["versions"]["version"][0], "lme4": fit["versions"]["packages"]["lme4"][0]}
         return estimates, criterion, versions, " ".join(f"lme4 reports: {text}." for text in reply.findings)

@@ -11,7 +11,15 @@ from pyspot.arrays import ROUNDING, Floats, Ints, divide
 from pyspot.lecture.overall import anova, tukey_terms
 from pyspot.lecture.sample import Sample
 from pyspot.stats.classical import tukey
-from pyspot.stats.intervals import Columns, Differences, differences, in_blocks, t_test_p, unit_differences
+from pyspot.stats.intervals import (
+    Columns,
+    Differences,
+    differences,
+    in_blocks,
+    t_test_p,
+    two_sample_df,
+    unit_differences,
+)
 from pyspot.stats.permutations import Synchronized, sign_flips
 from pyspot.stats.ranks import Friedman, sign_p, signed_rank
 
@@ -60,11 +68,10 @@ class Pairs:
     def t_welch(self) -> Columns:
         gaps, variances, sizes = self._unpaired()
         both = np.array([self.a, self.b])
-        parts, own_df = (variances / sizes)[both], sizes[both] - 1
-        total = parts.sum(axis=0)
-        df = np.where(total > 0, divide(total**2, divide(parts**2, own_df).sum(axis=0)), own_df.min(axis=0))
+        parts = (variances / sizes)[both]
+        p = t_test_p(gaps, np.sqrt(parts.sum(axis=0)), two_sample_df(parts, sizes[both] - 1))
         effect = _standardized(gaps, np.sqrt(variances[both].mean(axis=0)))
-        return {"difference": gaps, "effect": effect, "p": t_test_p(gaps, np.sqrt(total), df)}
+        return {"difference": gaps, "effect": effect, "p": p}
 
     def tukey(self) -> Columns:
         residual = anova(self.sample, self.model, self.alpha).table.iloc[-1]

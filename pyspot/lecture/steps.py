@@ -17,6 +17,7 @@ from pyspot.stats.adjust import ADJUSTMENTS, adjust_p
 
 METHODS = ("anova", "friedman", "permutation")
 MAX_RESAMPLES = 1_000_000
+MAX_TOTALS = 100_000_000
 
 
 def test(
@@ -60,6 +61,8 @@ def test(
         raise InputError("A model belongs to the method 'anova' or the pairs 'tukey'.")
     sample, notes = _sample(as_results(source, **roles), fixed_instances, complete_instances)
     cells, single = sample.cells, len(sample.units.names) == 1
+    if method == "permutation" and resamples * len(cells.algorithms) > MAX_TOTALS:
+        raise InputError(f"Resamples times algorithms must not pass the limit of {MAX_TOTALS:,}.")
     if control is not None:
         check_choice("algorithm", control := str(control), cells.algorithms)
     model = model or ("one-factor" if single else "interaction" if sample.replicated else "blocks")

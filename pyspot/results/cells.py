@@ -87,6 +87,8 @@ class Cells:
     ) -> Self:
         n, k = len(instances.levels), len(algorithms.levels)
         _check_size(n, k, len(values), list(algorithms.levels.columns))
+        if 0 < np.ptp(values) < 1e-100:  # their squares would vanish
+            raise InputError("The values differ by less than the limit of 1e-100. Use the transform log or rank.")
         # Sums run in the order of the values, so that the order of the rows cannot change a digit.
         order = np.argsort(values)
         cell, ordered = (instances.codes * k + algorithms.codes)[order], values[order]

@@ -1,5 +1,6 @@
 """Variance components from mean squares and their expectations."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from scipy import special
 
 from pyspot.arrays import Floats, divide
 from pyspot.stats.distributions import f_p
+from pyspot.stats.layout import welch_df
 
 RESIDUAL = "residual"
 
@@ -48,7 +50,7 @@ def components(strata: Sequence[Stratum], alpha: float = 0.05) -> pd.DataFrame:
         f = df1 = df2 = np.nan
         if minus.any():
             f = float(divide(parts[plus].sum(), 0 - parts[minus].sum()))
-            df1, df2 = _satterthwaite(parts[plus], df[plus]), _satterthwaite(parts[minus], df[minus])
+            df1, df2 = (float(welch_df(parts[side], df[side]).round(9)) for side in (plus, minus))
         rows.append((stratum.name, parts.sum(), *limits(parts, df, alpha), f, df1, df2, f_p(f, df1, df2)))
     return pd.DataFrame(rows, columns=["term", "variance", "lower", "upper", "F", "df1", "df2", "p"])
 
@@ -56,10 +58,6 @@ def components(strata: Sequence[Stratum], alpha: float = 0.05) -> pd.DataFrame:
 def limits(parts: Floats, df: Floats, alpha: float) -> tuple[float, float]:
     """An interval for a sum of multiples of mean squares. It combines their chi-square limits, and stops at zero."""
     down, up = (df / special.chdtri(df, tail) - 1 for tail in (alpha / 2, 1 - alpha / 2))
-    lower = parts.sum() - np.linalg.norm(parts * np.where(parts > 0, down, up))
-    upper = parts.sum() + np.linalg.norm(parts * np.where(parts > 0, up, down))
+    lower = parts.sum() - math.hypot(*parts * np.where(parts > 0, down, up))
+    upper = parts.sum() + math.hypot(*parts * np.where(parts > 0, up, down))
     return max(float(lower), 0.0), max(float(upper), 0.0)
-
-
-def _satterthwaite(parts: Floats, df: Floats) -> float:
-    return float(df[0] if len(df) == 1 else divide(parts.sum() ** 2, (parts**2 / df).sum()))

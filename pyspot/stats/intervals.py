@@ -20,7 +20,7 @@ def mean_intervals(layout: Layout, alpha: float) -> Columns:
     variances = np.array([estimate.variances for estimate in estimates]) / len(estimates) ** 2
     df = np.array([estimate.df for estimate in estimates])
     mean = np.mean([estimate.means for estimate in estimates], axis=0)
-    half = t_critical(alpha, welch_df(variances, variances**2 / df, df)) * np.sqrt(variances.sum(axis=0))
+    half = t_critical(alpha, welch_df(variances, df)) * np.sqrt(variances.sum(axis=0))
     return {"mean": mean, "lower": mean - half, "upper": mean + half}
 
 
@@ -83,18 +83,22 @@ def _moments(table: Floats, noise: Floats, a: Ints, b: Ints) -> Floats:
     return result
 
 
+def two_sample_df(variances: Floats, df: Floats) -> Floats:
+    """Welch's, for a first axis of two. Without any variance, that of the smaller sample."""
+    return np.where(variances.any(axis=0), welch_df(variances, df), df.min(axis=0))
+
+
 def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
     moments = np.array([_moments(layout.table[units], layout.noise[units], a, b) for units in layout.members])
     mean, variance, shared, below, above = moments.swapaxes(0, 1)
     if layout.errors:
         own = np.array([estimate.variances for estimate in layout.estimates])
         df = np.array([estimate.df for estimate in layout.estimates])
-        parts, wobbles = own[:, a] + own[:, b], (own**2 / df)[:, a] + (own**2 / df)[:, b]
-        df, chance = np.minimum(df[:, a], df[:, b]), np.full(mean.shape, np.nan)
+        parts, chance = own[:, a] + own[:, b], np.full(mean.shape, np.nan)
+        df = two_sample_df(np.array([own[:, a], own[:, b]]), np.array([df[:, a], df[:, b]]))
     else:
         df = np.where(shared > 1, shared - 1, np.nan)
         parts = divide(variance, shared)
-        wobbles = parts**2 / df
         wins = (shared + below - above) / 2
         normal = special.stdtr(df, divide(-mean, np.sqrt(variance + parts)))
         # Skewed differences can put the mean on one side and most units on the other. The counts then decide.
@@ -102,9 +106,7 @@ def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
         chance = np.where((variance > 0) & plausible, normal, (wins + 0.5) / (shared + 1))
     below, above, shared = (counts.sum(axis=0).astype(np.intp) for counts in (below, above, shared))
     error = np.sqrt(parts.sum(axis=0)) / len(mean)
-    return Differences(
-        mean.mean(axis=0), error, welch_df(parts, wobbles, df), below, above, shared, chance.mean(axis=0)
-    )
+    return Differences(mean.mean(axis=0), error, welch_df(parts, df), below, above, shared, chance.mean(axis=0))
 
 
 def pooled_variance(layout: Layout) -> tuple[float, float]:

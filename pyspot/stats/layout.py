@@ -121,7 +121,7 @@ class Layout:
         if self.errors:
             parts, df = self.errors.variances[units] / n**2, self.errors.df[units]
             rows = np.diag(np.sqrt(parts.sum(axis=0)))
-            df = welch_df(parts, parts**2 / df, df)
+            df = welch_df(parts, df)
             return Estimate(level, effects, rows.mean(axis=1), rows - rows.mean(axis=1, keepdims=True), df, True)
         observed = ~np.isnan(self.table[units])
         present = in_company(observed).astype(float)
@@ -150,10 +150,10 @@ def information(observed: Bools) -> Floats:
     return np.asarray(np.diag(counts.sum(axis=0)) - counts.T @ (counts / counts.sum(axis=1, keepdims=True)) + 1)
 
 
-def welch_df(variances: Floats, wobbles: Floats, df: Floats) -> Floats:
-    """The df of sums along the first axis, where a wobble is variance^2 / df. Without any variance, the plain sum."""
-    total = wobbles.sum(axis=0)
-    return np.where(total > 0, divide(variances.sum(axis=0) ** 2, total), df.sum(axis=0))
+def welch_df(variances: Floats, df: Floats) -> Floats:
+    """The df of sums of variances along the first axis. Without any variance, the plain sum."""
+    total = variances.sum(axis=0)
+    return np.where(total == 0, df.sum(axis=0), divide(1, divide(divide(variances, total) ** 2, df).sum(axis=0)))
 
 
 def sign_test_p(df: Floats | float) -> Floats:

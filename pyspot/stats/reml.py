@@ -13,6 +13,8 @@ import scipy
 from pyspot.arrays import Floats, Ints, divide, observed_mean
 from pyspot.stats.contrasts import Sizes, Term, indicators, orthonormal
 
+MAX_RATIO = 1e11  # of variances. Beyond it, rounding swamps the criterion, here and in lme4.
+
 
 @dataclass(frozen=True)
 class Point:
@@ -27,7 +29,6 @@ class Point:
     covariance: Floats  # of the means, in units of sigma^2: [group, algorithm, algorithm]
     precision_slopes: Floats  # less the derivative of its inverse: [term, group, algorithm, algorithm]
     df: float
-    converged: bool = True
 
     @property
     def criterion(self) -> float:
@@ -118,14 +119,16 @@ class Reml:
         residual = self._within / within_df if within_df else squares[tuple(self._sizes)]
         runs = np.array([k / np.prod([self._sizes[name] for name in term]) for term in self._terms])
         expectation = np.array([[set(s) >= set(t) for s in self._terms] for t in self._terms]) * runs
-        own = np.array([squares[term] for term in self._terms]) / residual
+        own = np.array([squares[term] for term in self._terms]) / max(residual, 1e-20 * max(squares.values()))
         floor = np.mean(1 / self._counts[self._counts > 0])
         df = np.array([parts[term].size for term in self._terms], dtype=float)
         return np.linalg.solve(expectation, own - floor).clip(0), np.maximum(own, floor) / runs, df
 
-    def optimum(self) -> Point:
-        """On balanced data without a negative estimate, the start is the answer."""
+    def optimum(self) -> Point | None:
+        """None if it cannot be found. On balanced data without a negative estimate, the start is the answer."""
         start, size, df = self._guess()
+        if not size.max() < MAX_RATIO:
+            return None
         # In x the criterion is about equally curved in every direction, and x = 0 is a variance of exactly zero.
         offset, stretch = np.maximum(size - start, 1e-12 * size), np.sqrt(df)
 
@@ -135,12 +138,11 @@ class Reml:
             return point.criterion, slopes * (point.ratios + offset) / stretch
 
         first = np.log1p(start / offset) * stretch
-        bounds = [(0, most) for most in first + 12 * stretch]
+        bounds = [(0, most) for most in np.minimum(first + 12 * stretch, np.log1p(10 * MAX_RATIO / offset) * stretch)]
         options = {"ftol": 0, "gtol": 1e-7, "maxiter": 200, "maxls": 10}
         found = scipy.optimize.minimize(objective, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         converged = np.abs(np.where(found.x > 0, found.jac, np.minimum(found.jac, 0))).max() < 1e-3
-        point = self.at(offset * np.expm1(found.x / stretch))
-        return Point(**{**vars(point), "converged": bool(converged)})
+        return self.at(offset * np.expm1(found.x / stretch)) if converged else None
 
     def uncertainty(self, optimum: Point) -> Floats:
         """The covariance of the logs of the positive ratios and of sigma^2, from the criterion's curvature."""

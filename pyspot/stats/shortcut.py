@@ -40,7 +40,7 @@ def known_optimum(structure: dict[str, Any], data: pd.DataFrame) -> dict[str, fl
     groups = np.zeros(len(cells.means), dtype=np.intp)
     reml = Reml(cells.means, cells.counts, float(cells.squares.sum()), groups, algorithms.sizes, terms)
     optimum = reml.optimum()
-    if not optimum.converged:
+    if optimum is None:
         return None
     names = [":".join(sorted([*blocks, *term])) for term in terms]
     return dict(zip(names, np.sqrt(optimum.ratios).tolist(), strict=True))

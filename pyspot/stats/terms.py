@@ -7,7 +7,7 @@ import numpy as np
 from pyspot.arrays import Floats, divide
 from pyspot.stats.contrasts import Term, orthonormal, terms_of
 from pyspot.stats.distributions import f_p
-from pyspot.stats.layout import Estimate, Layout, sign_test_p
+from pyspot.stats.layout import Estimate, Layout, sign_test_p, welch_df
 from pyspot.stats.rotation import rotation_p
 
 ROTATION, CORRECTED, WELCH = "rotation", "Greenhouse-Geisser", "Welch-Box"
@@ -114,5 +114,5 @@ def _box(
 def _rotation(effect: Floats, rows: list[Floats], shares: Floats, estimates: list[Estimate]) -> float:
     """Exact for one group. Several groups are weighted equally, and unequal variances cost degrees of freedom."""
     own_df = np.array([estimate.df[0] for estimate in estimates])
-    df = max(1 / ((shares / shares.sum()) ** 2 / own_df).sum(), min(own_df.sum(), len(effect)))
+    df = max(float(welch_df(shares, own_df)), min(own_df.sum(), len(effect)))
     return float(rotation_p(effect, np.vstack(rows) * np.sqrt(df / len(rows)), df))
