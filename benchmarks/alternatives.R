@@ -7,7 +7,7 @@ variances <- function(fit) sort(as.data.frame(lme4::VarCorr(fit))$vcov)
 race <- function() {
   costs <- tapply(d$value, d[c("instance", "algorithm")], mean)
   scenario <- irace::checkScenario(list(
-    targetRunner = function(experiment, scenario) list(cost = costs[experiment$instance, experiment$configuration$candidate]),
+    targetRunner = function(run, scenario) list(cost = costs[run$instance, run$configuration$candidate]),
     parameters = irace::readParameters(text = 'candidate "" i (1, 100000)'), instances = seq_len(nrow(costs)),
     maxExperiments = length(costs), elitist = FALSE, sampleInstances = FALSE, deterministic = TRUE, quiet = TRUE,
     logFile = "", seed = 1

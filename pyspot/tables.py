@@ -41,8 +41,7 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 < share < 1 else f"{100 * share:.3g}%"
 
 
-def level(alpha: float) -> str:
-    """The confidence level."""
+def confidence_level(alpha: float) -> str:
     return f"{100 * (1 - alpha):.6g}%"
 
 

@@ -29,11 +29,15 @@ keep <- function(key, values, tolerance = 1e-7, scale = 0) {
   keys <- if (is.null(names(values))) key else paste(key, names(values))
   for (i in seq_along(values)) found[[keys[i]]] <- c(values[[i]], tolerance * (abs(values[[i]]) + scale) + 1e-300)
 }
-subsets <- function(names) c(list(character()), unlist(lapply(seq_along(names), combn, x = names, simplify = FALSE), FALSE))
+subsets <- function(names) {
+  c(list(character()), unlist(lapply(seq_along(names), combn, x = names, simplify = FALSE), recursive = FALSE))
+}
 mean_by <- function(table, by) apply(table, 2, function(column) tapply(column, by, mean, na.rm = TRUE))
 welch_df <- function(variances, df) 1 / sum((variances / sum(variances))^2 / df)
 # Where nothing but rounding varies, pyspot uses a sign test, and this script computes nothing.
-only_rounding <- function(deviations, values) all(abs(deviations) <= 1e-12 * max(abs(values), na.rm = TRUE), na.rm = TRUE)
+only_rounding <- function(deviations, values) {
+  all(abs(deviations) <= 1e-12 * max(abs(values), na.rm = TRUE), na.rm = TRUE)
+}
 
 # The table of means: a row for each instance or family, a column for each algorithm ------------------------------
 
@@ -142,7 +146,8 @@ corrected <- function(estimates, across, between, complete) {
 one_group <- function(table, rows, columns) {
   values <- table[rows, columns, drop = FALSE] %*% c(1, -1)[seq_along(columns)]
   if (fixed_instances) {
-    return(c(mean(values), sum(cell_variances[rows, columns]) / length(rows)^2, welch_df(cell_variances[rows, columns], cell_df[rows, columns])))
+    variances <- cell_variances[rows, columns]
+    return(c(mean(values), sum(variances) / length(rows)^2, welch_df(variances, cell_df[rows, columns])))
   }
   constant <- only_rounding(values - mean(values, na.rm = TRUE), c(0, table[rows, columns]))
   test <- if (constant) list(stderr = NA, parameter = NA) else t.test(values)
@@ -158,25 +163,29 @@ combine <- function(parts, level) {
 }
 
 compare <- function(table, scale, shift, size) {
-  estimates <- if (!fixed_instances && nrow(table) > 1) lapply(groups, function(rows) estimate(table[rows, , drop = FALSE]))
+  sampled <- !fixed_instances && nrow(table) > 1
+  estimates <- if (sampled) lapply(groups, function(rows) estimate(table[rows, , drop = FALSE]))
   for (term in subsets(factors)) for (between in subsets(features)) {
-    if (!length(c(term, between)) || (!length(estimates) && !fixed_instances)) next
+    if (!length(c(term, between)) || !(sampled || fixed_instances)) next
     key <- paste(scale, "test", paste(c(term, between), collapse = ":"))
     across <- contrasts_of(factors, term)
-    if (length(estimates) && only_rounding(sapply(estimates, function(own) max(abs(own$pulls %*% across))), table)) next
+    if (sampled && only_rounding(sapply(estimates, function(own) max(abs(own$pulls %*% across))), table)) next
     if (!anyNA(table)) keep(key, uncorrected(table %*% across, between), 1e-6)
-    if (length(estimates)) keep(key, corrected(estimates, across, between, !anyNA(table)), 1e-6)
+    if (sampled) keep(key, corrected(estimates, across, between, !anyNA(table)), 1e-6)
   }
   for (a in seq_len(k)) {
     parts <- sapply(groups, one_group, table = table, columns = a)
     if (anyNA(table)) parts <- sapply(estimates, function(own) c(own$means[a], sum(own$pulls[, a]^2), own$df[a]))
-    keep(paste(scale, "mean", a), setNames(combine(parts, alpha)[1:3] + shift, c("mean", "lower", "upper")), scale = size)
+    limits <- setNames(combine(parts, alpha)[1:3] + shift, c("mean", "lower", "upper"))
+    keep(paste(scale, "mean", a), limits, scale = size)
   }
   keys <- sub(" difference$", "", grep(paste0("^", scale, " pair .* difference$"), claims$key, value = TRUE))
   if (!length(keys)) return()
   pairs <- lapply(strsplit(keys, " "), function(key) as.integer(key[3:4]))
   tested <- sum(paste(keys, "p") %in% claims$key)
-  results <- sapply(pairs, function(pair) combine(sapply(groups, one_group, table = table, columns = pair), alpha / tested))
+  results <- sapply(pairs, function(pair) {
+    combine(sapply(groups, one_group, table = table, columns = pair), alpha / tested)
+  })
   tolerance <- 1e-7
   if (settings$pairs %in% c("bonferroni", "holm")) {
     results[4, ] <- p.adjust(results[4, ], settings$pairs, tested)
@@ -190,7 +199,8 @@ compare <- function(table, scale, shift, size) {
     return()
   }
   for (i in seq_along(keys)) {
-    keep(keys[i], setNames(results[1:3, i], c("difference", "lower", "upper")), tolerance, if (tolerance > 1e-7) error else 1e-6 * size)
+    limits <- setNames(results[1:3, i], c("difference", "lower", "upper"))
+    keep(keys[i], limits, tolerance, if (tolerance > 1e-7) error else 1e-6 * size)
     keep(keys[i], c(p = results[[4, i]]), tolerance, 1 * (tolerance > 1e-7))
   }
 }
@@ -202,7 +212,8 @@ if (fixed_instances) {
 }
 compare(means, "value", centre, if (is.na(spread)) 0 else spread)
 if (any(startsWith(claims$key, "rank "))) {
-  ranks <- t(apply(signif(means + centre, 12) * (if (as.logical(settings$maximize)) -1 else 1), 1, rank, na.last = "keep"))
+  costs <- signif(means + centre, 12) * (if (as.logical(settings$maximize)) -1 else 1)
+  ranks <- t(apply(costs, 1, rank, na.last = "keep"))
   compare(ranks * (k + 1) / (rowSums(!is.na(ranks)) + 1), "rank", 0, 1)
 }
 if (!anyNA(means) && nrow(means) > 1) for (a in seq_len(k)) {
@@ -223,14 +234,14 @@ if ("criterion" %in% claims$key) {
   runs$y <- (runs$y - mean(runs$y)) / unit
   criterion <- function(fit) lme4::REMLcrit(fit) + 2 * (nobs(fit) - length(lme4::fixef(fit))) * log(unit)
   fit <- lme4::lmer(model, runs, control = control)
-  variances <- function(fit) with(as.data.frame(lme4::VarCorr(fit)), setNames(vcov * unit^2, sub("Residual", "residual", grp)))
+  variances <- function(fit) with(as.data.frame(lme4::VarCorr(fit)), setNames(vcov * unit^2, tolower(grp)))
   claimed <- setNames(claims$pyspot[match(paste("variance", names(variances(fit))), claims$key)], names(variances(fit)))
   # The search stops where the criterion is flat to rounding, which leaves a variance about four digits, and fewer if
   # the variances differ by many orders of magnitude. Then lme4 judges pyspot's estimates against its own.
   if (any(abs(variances(fit) - claimed) > 2e-4 * (variances(fit) + unit^2 / 10))) {
     theta <- unname(sqrt(head(claimed, -1) / claimed[["residual"]]))
     at_claim <- lme4::lmer(model, runs, start = theta, control = lme4::lmerControl(optimizer = NULL))
-    cat(sprintf("REML criterion: %.8f after lmer's search, %.8f at pyspot's estimates\n", criterion(fit), criterion(at_claim)))
+    print(c("criterion after lmer's search" = criterion(fit), "at pyspot's estimates" = criterion(at_claim)), 12)
     if (criterion(at_claim) <= criterion(fit) + 1e-6) fit <- at_claim
   }
   keep("variance", variances(fit), 2e-4, unit^2 / 10)
@@ -249,7 +260,8 @@ if ("criterion" %in% claims$key) {
 
 own <- unname(sapply(mget(claims$key, found, ifnotfound = list(c(NA, NA))), identity))
 claims$R <- own[1, ]
-claims$status <- ifelse(!is.finite(claims$R), "not recomputed", ifelse(abs(claims$R - claims$pyspot) <= own[2, ], "agrees", "differs"))
+claims$status <- ifelse(abs(claims$R - claims$pyspot) <= own[2, ], "agrees", "differs")
+claims$status[!is.finite(claims$R)] <- "not recomputed"
 write.csv(claims[-1], path("comparison"), row.names = FALSE)
 print(table(claims$status))
 if (any(claims$status == "differs")) {

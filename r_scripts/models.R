@@ -83,10 +83,12 @@ evaluate_at <- function(call, home, model) {
 }
 
 variance_table <- function(fit) {
-  if (inherits(fit, "lm")) return(data.frame(group = "Residual", term = "", variance = stats::sigma(fit)^2, sd = stats::sigma(fit)))
+  if (inherits(fit, "lm")) {
+    return(data.frame(group = "Residual", term = "", variance = stats::sigma(fit)^2, sd = stats::sigma(fit)))
+  }
   table <- as.data.frame(lme4::VarCorr(fit))
   table <- table[is.na(table$var2), ]
-  data.frame(group = table$grp, term = ifelse(is.na(table$var1), "", table$var1), variance = table$vcov, sd = table$sdcor)
+  with(table, data.frame(group = grp, term = ifelse(is.na(var1), "", var1), variance = vcov, sd = sdcor))
 }
 
 # The ML deviance at the fit's estimates, which lme4 once printed beside the REML criterion.

@@ -83,7 +83,8 @@ fixed <- yLog ~ (mut + sreco + oreco)^2
 full <- yLog ~ (mut + sreco + oreco)^2 + (1 | fSeed) + (1 | fSeed:mut) + (1 | fSeed:sreco) + (1 | fSeed:oreco)
 by_ml <- lmer(full, runs, REML = FALSE, control = control)
 keep("MAMP-4a 1 - pchisq(LRT, 1)", pchisq(2 * (logLik(by_ml) - logLik(lm(fixed, runs))), 1, lower.tail = FALSE))
-keep_ratio("MAMP-4a", "mamp2.lmer1", lmer(update(fixed, . ~ . + (1 | fSeed)), runs, REML = FALSE, control = control), by_ml)
+instances_only <- lmer(update(fixed, . ~ . + (1 | fSeed)), runs, REML = FALSE, control = control)
+keep_ratio("MAMP-4a", "mamp2.lmer1", instances_only, by_ml)
 fit <- lmer(full, runs, control = control)
 keep_pamer("MAMP-4b pamer.fnc(mamp2.fixed)", fit)
 log <- capture.output({

@@ -39,7 +39,7 @@ class Draws:
     noise: Floats
 
 
-class Source(Protocol):
+class DrawSource(Protocol):
     def start(self, mu: int, dimension: int) -> tuple[Floats, Floats]:
         """Uniforms [run, 2, coordinate, parent] for a Latin hypercube, and normals [run, parent] for its noise."""
 
@@ -53,20 +53,22 @@ class GeneratorSource:
     def __init__(self, runs: Sequence[Run]) -> None:
         self._rngs = [run.rng for run in runs]
 
-    def _fill(self, uniform_shape: tuple[int, ...], normal_shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-        uniforms, normals = np.empty((len(self._rngs), *uniform_shape)), np.empty((len(self._rngs), *normal_shape))
+    def _fill(self, uniform_shape: tuple[int, ...], normal_shape: tuple[int, ...], kind: Any) -> tuple[Floats, Floats]:
+        uniforms = np.empty((len(self._rngs), *uniform_shape), dtype=kind)
+        normals = np.empty((len(self._rngs), *normal_shape))
         for rng, own_uniforms, own_normals in zip(self._rngs, uniforms, normals, strict=True):
-            rng.random(out=own_uniforms)
+            rng.random(dtype=kind, out=own_uniforms)
             rng.standard_normal(out=own_normals)
         return uniforms, normals
 
     def start(self, mu: int, dimension: int) -> tuple[Floats, Floats]:
-        return self._fill((2, dimension, mu), (mu,))
+        return self._fill((2, dimension, mu), (mu,), np.float64)
 
     def ahead(self, needs: Needs, offspring: int) -> Draws:
         counts = list(vars(needs).values())
         uniform_ends, normal_ends = np.cumsum(counts[:4]), np.cumsum(counts[4:])
-        uniforms, normals = self._fill((uniform_ends[-1], offspring), (normal_ends[-1], offspring))
+        # These uniforms only choose among a few, for which 24 bits are plenty.
+        uniforms, normals = self._fill((uniform_ends[-1], offspring), (normal_ends[-1], offspring), np.float32)
         return Draws(
             *np.split(uniforms.swapaxes(0, 1), uniform_ends[:-1]), *np.split(normals.swapaxes(0, 1), normal_ends[:-1])
         )

@@ -14,15 +14,15 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pyspot.algorithms import variation
-from pyspot.algorithms.draws import GeneratorSource, Needs, Source
+from pyspot.algorithms.draws import DrawSource, GeneratorSource, Needs
 from pyspot.algorithms.function import Objective
 from pyspot.algorithms.runs import Outcome, Run
 from pyspot.arrays import Floats
 from pyspot.errors import InputError, check_choice, check_count, check_number
 from pyspot.problems import Instance
 
-_AHEAD = 512  # coordinates per run drawn at a time. Changing it changes every seeded result.
-_BATCH = 1 << 19  # numbers per array in one lock-step batch
+_AHEAD = 256  # coordinates per run drawn at a time. Changing it changes every seeded result.
+_BATCH = 1 << 18  # numbers per array in one lock-step batch
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,7 +118,7 @@ class ES:
 
 
 def evolve(
-    runs: Sequence[Run], source: Callable[[Sequence[Run]], Source] = GeneratorSource, *, judge: bool = True
+    runs: Sequence[Run], source: Callable[[Sequence[Run]], DrawSource] = GeneratorSource, *, judge: bool = True
 ) -> Iterator[tuple[int, Outcome]]:
     """Advance runs of any ES configurations together, and yield each one's position and outcome.
 
@@ -151,7 +151,7 @@ def evolve(
 class _Batch:
     """Runs whose populations have the same shape. Arrays are [run, individual, coordinate], sorted best first."""
 
-    def __init__(self, runs: Sequence[Run], source: Callable[[Sequence[Run]], Source]) -> None:
+    def __init__(self, runs: Sequence[Run], source: Callable[[Sequence[Run]], DrawSource]) -> None:
         self.runs = runs
         self.es: ES = runs[0].algorithm
         self.instances: list[Instance] = [run.instance for run in runs]
@@ -162,7 +162,7 @@ class _Batch:
         self.step_count = self.instance.dimension if self.es.step_sizes == "d" else 1
         self.initial_steps = np.array([run.algorithm.initial_step_size for run in runs], dtype=float)[:, None, None]
         self.rows = np.arange(len(runs))[:, None]
-        self.parts: list[tuple[slice, ES, Source]] = []
+        self.parts: list[tuple[slice, ES, DrawSource]] = []
         for _, members in groupby(range(len(runs)), key=lambda i: id(runs[i].algorithm)):
             indices = list(members)
             part = slice(indices[0], indices[-1] + 1)
@@ -218,7 +218,9 @@ class _Batch:
 
             draws = source.ahead(self._needs(es), generations * shape[2])
             # Parents are numbered through all runs.
-            mates = [rank + mu * self.rows[part].astype(np.int32) for rank in variation.sample(draws.mates, mu)]
+            mates = variation.sample(draws.mates, mu)
+            for rank in mates:
+                rank += mu * self.rows[part].astype(np.int32)
             for target, operator, choices in (
                 (self.step_donors, es.strategy_recombination if es.mutation else "none", draws.strategy_choices),
                 (self.x_donors, es.object_recombination, draws.object_choices),
@@ -228,7 +230,7 @@ class _Batch:
                 for place, own in enumerate(target):
                     put(own, found[place % len(found)])
             if es.mutation:
-                exponent = es.tau_multiplier * es.tau * draws.strategy_normals
+                exponent = np.multiply(es.tau_multiplier * es.tau, draws.strategy_normals, out=draws.strategy_normals)
                 if es.tau0:
                     exponent += es.tau_multiplier * es.tau0 * draws.global_normal
                 put(self.factors, np.moveaxis(np.exp(exponent, out=exponent), 0, -1))

@@ -150,7 +150,7 @@ def _offset_warning(results: Results) -> str:
     positive = (values + floor)[values + floor > 0]
     steps = [1e-8, 1.0, *(np.quantile(positive, [0, 0.5]) if len(positive) else [])]
     offsets = [*([transform.offset] if transform else []), *(floor + step for step in steps if floor + step > floor)]
-    cell = cells.run_instances * len(cells.algorithms) + cells.factors.codes
+    cell = cells.run_cells
 
     def places(offset: float) -> np.ndarray:
         logs = np.log(values + offset)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyspot.analysis.units import missing_cells
 from pyspot.errors import counted, listing
 from pyspot.results import Results
-from pyspot.results.columns import RUN_COLUMNS
+from pyspot.results.columns import NUMBERING_COLUMNS
 from pyspot.results.files import column_key
 from pyspot.tables import Part, Section, Table, records
 
@@ -61,11 +62,11 @@ def audit(results: Results, notes: list[str]) -> Audit:
     )
     notes = [*failure_notes(results), *notes]
     if not cells.complete:
-        notes.append(f"Without a run: {listing(cells.name_cells(~cells.observed))}.")
+        notes.append(f"Without a run: {missing_cells(cells)}.")
     if cells.within_df and not cells.stochastic:
         notes.append("Repeated runs never differ, so each cell counts as one value.")
     frame = results.frame[results.used]
-    numbering = {name: frame[name].to_numpy() for name in frame if column_key(name) in RUN_COLUMNS}
+    numbering = {name: frame[name].to_numpy() for name in frame if column_key(name) in NUMBERING_COLUMNS}
     rows = pd.DataFrame({0: cells.run_instances, 1: cells.factors.codes, 2: cells.values, **numbering})
     if duplicates := int(rows.duplicated().sum()):
         same = listing(["algorithm", "instance", *numbering, "value"])

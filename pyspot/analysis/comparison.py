@@ -96,13 +96,13 @@ class Comparer:
     method: str
     control: str | None
 
-    def __call__(self, layout: Layout, scale: str, maximize: bool, families: int = 1) -> Comparison:
-        """`families` such comparisons share the error rate of their pairs."""
+    def __call__(self, layout: Layout, scale: str, maximize: bool, sharing: int = 1) -> Comparison:
+        """`sharing` such comparisons share the error rate of their pairs."""
         order = best_first(layout, -1 if maximize else 1)
         a, b = pair_indices(order, None if self.control is None else self.names.index(self.control))
         found = intervals.differences(layout, a, b)
         means = {key: values[order] for key, values in intervals.mean_intervals(layout, self.alpha).items()}
-        pairs, procedure = self._test(layout, found, a, b, families)
+        pairs, procedure = self._test(layout, found, a, b, sharing)
         if self.method == "paired-comparison" and len(a):
             half = (pairs["upper"] - pairs["lower"]) / 4
             if not np.allclose(bounded := half[np.isfinite(half)], bounded[:1], rtol=1e-6, atol=0):
@@ -116,11 +116,11 @@ class Comparer:
         return Comparison(scale, maximize, self.alpha, *frames, procedure, "confidence intervals", self.control, wins)
 
     def _test(
-        self, layout: Layout, found: intervals.Differences, a: Ints, b: Ints, families: int
+        self, layout: Layout, found: intervals.Differences, a: Ints, b: Ints, sharing: int
     ) -> tuple[intervals.Columns, str]:
         tests = "Welch's t tests" if layout.errors else "paired t tests"
         if self.method == "bonferroni" or not len(a):
-            return intervals.bonferroni(found, self.alpha, families), f"{tests} with Bonferroni's adjustment"
+            return intervals.bonferroni(found, self.alpha, sharing), f"{tests} with Bonferroni's adjustment"
         if self.method == "holm":  # its steps have no matching intervals
             p = adjust_p(intervals.t_test_p(found.mean, found.error, found.df), "holm")
             none = np.full(len(a), np.nan)
@@ -129,9 +129,9 @@ class Comparer:
         else:
             variance, df = intervals.pooled_variance(layout)
             gaps, unscaled = intervals.pooled_differences(layout, a, b)
-            columns = tukey(gaps, np.sqrt(variance * unscaled), len(self.names), df, self.alpha / families)
+            columns = tukey(gaps, np.sqrt(variance * unscaled), len(self.names), df, self.alpha / sharing)
             procedure = "Tukey's test with a pooled variance"
-        return columns | {"p": np.minimum(columns["p"] * families, 1)}, procedure
+        return columns | {"p": np.minimum(columns["p"] * sharing, 1)}, procedure
 
 
 def with_ratios(frame: pd.DataFrame, column: str, name: str) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pyspot.analysis.result import Analysis
 from pyspot.analysis.verdict import verdict
 from pyspot.errors import listing
 from pyspot.stats.components import RESIDUAL
-from pyspot.tables import Part, Section, Table, level, percent
+from pyspot.tables import Part, Section, Table, confidence_level, percent
 
 _DESIGNS = {
     "SASP": "One algorithm on one instance",
@@ -65,7 +65,7 @@ def _variances(analysis: Analysis) -> list[Part]:
     if not len(variances.table):
         return []
     table = variances.table.dropna(axis=1, how="all")
-    notes = [f"{level(analysis.alpha)} intervals."]
+    notes = [f"{confidence_level(analysis.alpha)} intervals."]
     if variances.versions:
         notes.insert(0, f"REML by lme4, criterion {variances.criterion:.4f}.")
     if "anova" in table:
@@ -104,7 +104,7 @@ def _ranks(analysis: Analysis) -> list[Part]:
 
 
 def _notes(comparison: Comparison, analysis: Analysis) -> tuple[str, str]:
-    confidence, units = level(comparison.alpha), analysis.units
+    confidence, units = confidence_level(comparison.alpha), analysis.units
     means = [f"Mean {comparison.scale}, best first, with {confidence} confidence intervals."]
     if not units.layout.complete:
         means.append(f"Means are adjusted for the {units.plural}.")
@@ -147,7 +147,9 @@ def _predictions(analysis: Analysis) -> list[Part]:
     if analysis.predictions is None:
         return []
     kind = analysis.units.kind
-    note = f"{level(analysis.alpha)} prediction intervals for the mean on a new {kind}, measured as these were."
+    note = (
+        f"{confidence_level(analysis.alpha)} prediction intervals for the mean on a new {kind}, measured as these were."
+    )
     if "run_lower" in analysis.predictions:
         note += " The run limits are for a single run on it."
     if analysis.ranked or analysis.assumptions.transform:

@@ -5,7 +5,7 @@ from pyspot.analysis.result import Analysis
 from pyspot.errors import counted, listing
 from pyspot.results import Results
 from pyspot.stats.terms import CORRECTED, ROTATION, WELCH
-from pyspot.tables import level
+from pyspot.tables import confidence_level
 
 _TESTS = {
     ROTATION: "the rotation test (Langsrud 2005), which refers the F ratio of the term and its interaction with the "
@@ -66,8 +66,8 @@ def methods(analysis: Analysis) -> str:
         )
     if analysis.predictions is not None:
         sentences.append(
-            f"The {level(lead.alpha)} confidence and prediction intervals of a mean use that algorithm's own variance "
-            f"across {units.plural}."
+            f"The {confidence_level(lead.alpha)} confidence and prediction intervals of a mean use that algorithm's "
+            f"own variance across {units.plural}."
         )
     if analysis.simplification is not None:
         sentences.append("Backward elimination of fixed terms used lmerTest.")

@@ -73,7 +73,7 @@ def trimmed(results: Results, limit: float) -> tuple[Results, int]:
     """Without the runs that `romr.fnc` removes. A failed run is no outlier, and stays."""
     cells = results.cells
     removed = stats.romr(_fitted(cells, "Trimming")[1], trim=limit).removed.index
-    cell = cells.run_instances * len(cells.algorithms) + cells.factors.codes
+    cell = cells.run_cells
     outlying = np.zeros(len(results), dtype=bool)
     outlying[results.used] = (
         np.isin(np.arange(len(cell)), removed) if cells.stochastic else np.isin(cell, cell[removed])

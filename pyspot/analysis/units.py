@@ -50,7 +50,7 @@ def sampled_units(cells: Cells) -> Units:
 
 def fixed_units(cells: Cells) -> Units:
     """Complete cells in which chance lies in the runs alone. A cell with one run borrows the pooled variance."""
-    pooled = float(cells.squares.sum() / cells.within_df)
+    pooled = cells.within_variance
     replicated = cells.counts > 1
     variances = np.where(replicated, divide(cells.squares, cells.counts - 1), pooled) / cells.counts
     df = np.where(replicated, cells.counts - 1.0, cells.within_df / max(1, int((~replicated).sum())))

@@ -158,6 +158,6 @@ def _cell_frame(cells: Cells, terms: list[tuple[str, Term]]) -> pd.DataFrame:
 
 def residual_only(cells: Cells, alpha: float) -> Variances:
     """With fixed instances, nothing but the runs is random."""
-    stratum = Stratum(RESIDUAL, frozenset(), cells.within_df, cells.squares.sum() / cells.within_df, 1.0)
+    stratum = Stratum(RESIDUAL, frozenset(), cells.within_df, cells.within_variance, 1.0)
     table = components([stratum], alpha).rename(columns={"term": "component"})
     return Variances(table.assign(share=1.0)[["component", "variance", "share", "lower", "upper"]])

@@ -11,7 +11,7 @@ from pyspot.analysis.result import Analysis
 from pyspot.analysis.units import Units
 from pyspot.errors import counted, listing
 from pyspot.stats.terms import fixed_terms
-from pyspot.tables import level, number, p_phrase, percent
+from pyspot.tables import confidence_level, number, p_phrase, percent
 
 _MOST_LEVELS = 8
 
@@ -77,7 +77,7 @@ def _dominance(analysis: Analysis) -> str:
 
 def _mean(comparison: Comparison, row: "pd.Series[float]") -> str:
     def interval(mean: float, lower: float, upper: float) -> str:
-        return f"{precise(mean, lower, upper)} ({level(comparison.alpha)} interval {span(lower, upper)})"
+        return f"{precise(mean, lower, upper)} ({confidence_level(comparison.alpha)} interval {span(lower, upper)})"
 
     words = interval(row["mean"], row["lower"], row["upper"])
     if "geometric" in row:
@@ -100,7 +100,8 @@ def _one_algorithm(analysis: Analysis) -> str:
     if predictions is not None and len(predictions) == 1:
         limits = span(predictions["lower"].iloc[0], predictions["upper"].iloc[0])
         sentences.append(
-            f"On a new {analysis.units.kind}, expect a mean of {limits} ({level(analysis.alpha)} prediction)."
+            f"On a new {analysis.units.kind}, expect a mean of {limits} ({confidence_level(analysis.alpha)} "
+            "prediction)."
         )
     return " ".join(sentences)
 

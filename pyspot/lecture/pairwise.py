@@ -114,7 +114,7 @@ class Pairs:
         sample = self.sample
         if sample.replicated:
             gaps = tukey_terms(sample, "interaction", self.a, self.b)[0]
-            effect = _standardized(gaps, np.sqrt(sample.cells.squares.sum() / sample.cells.within_df))
+            effect = _standardized(gaps, np.sqrt(sample.cells.within_variance))
             p = Synchronized(sample.runs, self.resamples, self.rng).pairs(self.a, self.b)[0]
             return {"difference": gaps, "effect": effect, "p": p}
         p = sign_flips(sample.layout.table, sample.layout.noise, self.a, self.b, self.resamples, self.rng)[0]

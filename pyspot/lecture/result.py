@@ -17,7 +17,7 @@ from pyspot.lecture.overall import Overall
 from pyspot.lecture.pairwise import PAIRWISE
 from pyspot.lecture.sample import Sample, best_values
 from pyspot.results import Results
-from pyspot.tables import Document, Part, Section, Table, level, number, p_phrase, records
+from pyspot.tables import Document, Part, Section, Table, confidence_level, number, p_phrase, records
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,8 +114,8 @@ class Test(Document):
                 f"Mean {comparison.scale}, best first. Unbalanced data have no single minimal significant difference."
             )
         return (
-            f"Mean {comparison.scale}, best first, with {level(comparison.alpha)} {comparison.intervals}, which is "
-            f"{number(least)}. That test separates two algorithms whose intervals do not overlap."
+            f"Mean {comparison.scale}, best first, with {confidence_level(comparison.alpha)} {comparison.intervals}, "
+            f"which is {number(least)}. That test separates two algorithms whose intervals do not overlap."
         )
 
     def methods(self) -> str:

@@ -10,7 +10,7 @@ from pyspot.analysis.units import Units, missing_cells
 from pyspot.arrays import ROUNDING, Floats, Ints
 from pyspot.errors import InputError, listing
 from pyspot.results import Cells, Results
-from pyspot.results.columns import RUN_COLUMNS
+from pyspot.results.columns import NUMBERING_COLUMNS
 from pyspot.results.files import column_key
 from pyspot.stats.layout import Layout
 from pyspot.stats.ranks import midranks
@@ -76,14 +76,14 @@ class Sample:
             return self.layout
         cells, frame = self.cells, self.results.frame[self.results.used]
         k = len(cells.algorithms)
-        for name in (name for name in frame if column_key(name) in RUN_COLUMNS):
+        for name in (name for name in frame if column_key(name) in NUMBERING_COLUMNS):
             number = pd.factorize(frame[name].astype(str), sort=True)[0]
             row = pd.factorize(cells.run_instances * len(frame) + number, sort=True)[0]
             if (row.max() + 1) * k <= 2 * len(row) and len(np.unique(row * k + cells.factors.codes)) == len(row):
                 table = np.full((row.max() + 1, k), np.nan)
                 table[row, cells.factors.codes] = cells.values
                 if (~np.isnan(table)).sum(axis=1).max() > 1:
-                    return Layout(table, self.layout.factors, np.zeros(len(table), dtype=np.intp))
+                    return Layout.plain(table)
         raise InputError(
             "To pair single runs, a column such as 'run' or 'replicate' must number them alike for all algorithms: "
             "the order of the rows is no pairing. Use the pairs 'tukey', 'conover' or 'permutation'."
@@ -92,7 +92,7 @@ class Sample:
 
 def best_values(cells: Cells) -> pd.DataFrame:
     """The lecture's descriptive table: each cell's best value, and how many of its runs reached it."""
-    cell, costs = cells.run_instances * len(cells.algorithms) + cells.factors.codes, cells.sign * cells.values
+    cell, costs = cells.run_cells, cells.sign * cells.values
     best = np.full(cells.counts.size, np.inf)
     np.minimum.at(best, cell, costs)
     reached = np.bincount(cell[costs - best[cell] <= ROUNDING * np.abs(costs)], minlength=len(best))

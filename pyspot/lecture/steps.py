@@ -14,6 +14,7 @@ from pyspot.lecture.result import Test
 from pyspot.lecture.sample import Sample
 from pyspot.results import Results, Source, as_results
 from pyspot.stats.adjust import ADJUSTMENTS, adjust_p
+from pyspot.stats.layout import Layout
 
 METHODS = ("anova", "friedman", "permutation")
 MAX_RESAMPLES = 1_000_000
@@ -119,9 +120,7 @@ def _sample(results: Results, fixed: bool, complete: bool) -> tuple[Sample, list
         results, notes = on_complete_instances(results)
     cells, units = results.cells, choose_units(results, fixed)
     # The lecture's tests know neither features nor factors.
-    layout = replace(
-        units.layout, factors={"algorithm": len(cells.algorithms)}, groups=0 * units.layout.groups, features={}
-    )
+    layout = replace(Layout.plain(units.layout.table, units.layout.noise), errors=units.layout.errors)
     if len(units.names) == 1 and not layout.errors:
         raise InputError(f"A test needs at least two {units.plural}, or runs that vary on one instance.")
     check_connected(layout, cells)

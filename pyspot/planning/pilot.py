@@ -13,7 +13,7 @@ from pyspot.stats.contrasts import orthonormal
 
 
 @dataclass(frozen=True)
-class Factor:
+class PilotFactor:
     """An algorithm factor. Variances are those of the mean of one of its levels on one instance."""
 
     name: str
@@ -40,7 +40,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Pilot:
-    factors: tuple[Factor, ...]
+    factors: tuple[PilotFactor, ...]
     algorithms: int
     groups: int  # combinations of features
     runs_per_unit: float  # of one algorithm and replicate: 1, or the size of a family
@@ -59,14 +59,14 @@ class Pilot:
         layout = units.layout
         replicates = 1 / float(np.mean(1 / cells.counts[cells.observed]))
         size = len(cells.instances) / len(units.names)
-        within = float(cells.squares.sum() / cells.within_df) / size if cells.stochastic else 0.0
+        within = cells.within_variance / size if cells.stochastic else 0.0
         rows = len(units.names) - len(layout.members) - np.isnan(layout.table).sum() / (k - 1)
         factors = []
         for name, levels in layout.factors.items():
             df, behind = rows * (levels - 1), k / levels
             squares = float(((layout.interaction @ orthonormal(layout.factors, (name,))) ** 2).sum())
             observed = squares / df / behind if df > 0 else math.nan
-            factors.append(Factor(name, levels, observed, df, within / behind, cells.within_df, replicates))
+            factors.append(PilotFactor(name, levels, observed, df, within / behind, cells.within_df, replicates))
         if not all(factor.variance(1) > 0 and factor.df > 0 for factor in factors):
             raise InputError(
                 "The pilot's differences do not vary, so it gives no variance to plan with. Add instances."

@@ -14,7 +14,7 @@ from pyspot.errors import InputError, check_choice, counted
 from pyspot.lecture import Test
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, GREY, ORANGE, PALE, TEXT
-from pyspot.tables import level, number
+from pyspot.tables import confidence_level, number
 
 Compared = Analysis | Test | Comparison
 _MOST_PAIRS = 15
@@ -53,10 +53,10 @@ def means(result: Compared | pd.DataFrame, ax: Axes | None = None) -> Axes:
     else:
         comparison = _comparison(result)
         frame, label = comparison.means, style.direction(f"mean {comparison.scale}", comparison.maximize)
-        kind = f"{level(comparison.alpha)} {comparison.intervals}" if frame["lower"].notna().any() else ""
+        kind = f"{confidence_level(comparison.alpha)} {comparison.intervals}" if frame["lower"].notna().any() else ""
         if "comparison_lower" in frame:
             frame = frame.assign(lower=frame["comparison_lower"], upper=frame["comparison_upper"])
-            kind = f"{level(comparison.alpha)} paired-comparison intervals"
+            kind = f"{confidence_level(comparison.alpha)} paired-comparison intervals"
     top = frame.iloc[: style.shown(len(frame))]
     ax = style.rows(ax, style.fitted(top.iloc[:, 0].astype(str).tolist()))
     _intervals(ax, *(top[name].to_numpy(dtype=float) for name in ("mean", "lower", "upper")))
@@ -186,7 +186,7 @@ def predictions(analysis: Analysis, ax: Axes | None = None, *, feature_level: st
     """What to expect on a new instance. With features, at one of their levels: by default the first."""
     if (frame := analysis.predictions) is None:
         raise InputError("Predictions need random instances.")
-    title = f"{level(analysis.alpha)} prediction intervals"
+    title = f"{confidence_level(analysis.alpha)} prediction intervals"
     if "level" in frame:
         check_choice("level", feature_level := feature_level or frame["level"].iloc[0], frame["level"].unique())
         frame, title = frame[frame["level"] == feature_level], f"{title} with {feature_level}"

@@ -29,7 +29,7 @@ def _order(source: Runs, cells: Cells) -> Ints:
     """Best first, as in the tables."""
     if isinstance(source, Analysis | Test):
         return pd.Index(cells.algorithms).get_indexer(pd.Index(source.means["algorithm"]))
-    return best_first(Layout(cells.means, {}, np.zeros(len(cells.means), dtype=np.intp)), cells.sign)
+    return best_first(Layout.plain(cells.means), cells.sign)
 
 
 def _spread(values: Floats, most: int) -> Ints:

@@ -29,7 +29,7 @@ class Judge:
         best, dropped = int((costs - costs[:, :1]).sum(axis=0).argmin()), np.zeros(k, dtype=bool)
         if testing:
             others = np.delete(np.arange(k), best)
-            layout = Layout(costs, {}, np.zeros(len(costs), dtype=np.intp), rounding=noise)
+            layout = Layout.plain(costs, noise)
             found = differences(layout, others, np.full(k - 1, best))
             p = adjust_p(t_test_p(found.mean, found.error, found.df), self._test.removeprefix("t-"))
             dropped[others] = p < self._alpha

@@ -133,6 +133,15 @@ class Cells:
         return int(self.counts.sum() - self.observed.sum())
 
     @property
+    def within_variance(self) -> float:
+        return float(self.squares.sum() / self.within_df)
+
+    @property
+    def run_cells(self) -> Ints:
+        """Each run's place in the flattened table."""
+        return self.run_instances * len(self.algorithms) + self.factors.codes
+
+    @property
     def stochastic(self) -> bool:
         """Whether repeated runs differ anywhere."""
         return bool(self.squares.any())

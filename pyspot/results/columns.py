@@ -13,8 +13,8 @@ from pyspot.results.values import FAILURE_COLUMNS, to_numbers
 
 Column = str | Literal[False] | None  # False: the table has no such column. None: look for the usual name.
 
-RUN_COLUMNS = ("replicate", "run", "rep", "repetition", "trial", "seed", "algseed", "runid")
-_BOOKKEEPING = {"", "status", "message", "direction", "evaluations", *FAILURE_COLUMNS, *RUN_COLUMNS}
+NUMBERING_COLUMNS = ("replicate", "run", "rep", "repetition", "trial", "seed", "algseed", "runid")
+_BOOKKEEPING = {"", "status", "message", "direction", "evaluations", *FAILURE_COLUMNS, *NUMBERING_COLUMNS}
 _ALGORITHM_WORDS = re.compile(r"alg|solver|method|optimi[sz]er|config|heuristic|variant")
 _SUMMARY_ROWS = {"total", "sum", "mean", "average", "avg", "median"}
 

@@ -135,12 +135,12 @@ def t_test_p(mean: Floats, error: Floats, df: Floats | float) -> Floats:
     return np.where(error == 0, np.where(mean == 0, 1.0, sign_test_p(df)), t_p(divide(mean, error), df))
 
 
-def bonferroni(found: Differences, alpha: float, families: int = 1) -> Columns:
+def bonferroni(found: Differences, alpha: float, sharing: int = 1) -> Columns:
     """P-values and intervals that agree: an interval excludes zero exactly if p < alpha.
 
-    `families` such sets of pairs share the error rate.
+    `sharing` such sets of pairs share the error rate.
     """
-    p = np.minimum(adjust_p(t_test_p(found.mean, found.error, found.df), "bonferroni") * families, 1)
-    half = t_critical(alpha / families / max(1, int((~np.isnan(p)).sum())), found.df) * found.error
+    p = np.minimum(adjust_p(t_test_p(found.mean, found.error, found.df), "bonferroni") * sharing, 1)
+    half = t_critical(alpha / sharing / max(1, int((~np.isnan(p)).sum())), found.df) * found.error
     half = np.where((found.error == 0) & (found.mean != 0) & (p >= alpha), np.inf, half)
     return {"difference": found.mean, "lower": found.mean - half, "upper": found.mean + half, "p": p}

@@ -58,6 +58,11 @@ class Layout:
     errors: RunErrors | None = None
     rounding: Floats | None = None
 
+    @classmethod
+    def plain(cls, table: Floats, rounding: Floats | None = None) -> "Layout":
+        """Without factors or features."""
+        return cls(table, {"algorithm": table.shape[1]}, np.zeros(len(table), dtype=np.intp), rounding=rounding)
+
     @cached_property
     def noise(self) -> Floats:
         return ROUNDING * np.abs(self.table) if self.rounding is None else self.rounding

@@ -17,7 +17,7 @@ _SLACK = 1 - 1e-10  # a statistic that equals the observed one but for rounding 
 
 
 @dataclass(frozen=True)
-class Reference:
+class Permuted:
     """The algorithms' totals under permutation, [permutation, algorithm]."""
 
     totals: Floats
@@ -42,7 +42,7 @@ def _batches(count: int, width: int) -> Iterator[int]:
     return (min(size, count - done) for done in range(0, count, size))
 
 
-def within_instances(centred: Floats, resamples: int, rng: Generator) -> Reference:
+def within_instances(centred: Floats, resamples: int, rng: Generator) -> Permuted:
     """Permute each row's observed values among the algorithms that have one."""
     rows = centred[np.nansum(np.abs(centred), axis=1) > 0]
     k = centred.shape[1]
@@ -55,7 +55,7 @@ def within_instances(centred: Floats, resamples: int, rng: Generator) -> Referen
             options = np.zeros((math.factorial(int((~np.isnan(row)).sum())), k))
             options[:, ~np.isnan(row)] = list(permutations(row[~np.isnan(row)]))
             totals = (totals[:, None] + options).reshape(-1, k)
-        return Reference(totals, True)
+        return Permuted(totals, True)
     totals = np.zeros((resamples, k))
     for number, pattern in enumerate(patterns):
         own = rng.permuted(rows[which.ravel() == number][:, pattern], axis=1)
@@ -65,7 +65,7 @@ def within_instances(centred: Floats, resamples: int, rng: Generator) -> Referen
         for block in in_blocks(resamples, own.shape[1]):
             window = orders[block.start : min(block.stop, resamples) + len(own)]
             totals[block, pattern] += sum(row.take(window[i : i - len(own)]) for i, row in enumerate(own))
-    return Reference(totals, False)
+    return Permuted(totals, False)
 
 
 def _log_orders(sizes: Ints) -> float:
@@ -135,7 +135,7 @@ class Synchronized:
             for size in sizes
         ), False
 
-    def tests(self) -> tuple[Reference, float, float]:
+    def tests(self) -> tuple[Permuted, float, float]:
         """The reference for the algorithms' totals, and the interaction's sum of squares with its p."""
         n, k, r = self._runs.shape
         exchanges, exact = self._exchanges(self._runs)
@@ -149,7 +149,7 @@ class Synchronized:
             interactions.append(gram[together[..., None], together[..., None, :]].sum(axis=(1, 2, 3)) / r)
         cells = self._runs.sum(axis=2)
         observed = float(((cells - cells.mean(axis=0)) ** 2).sum() / r)
-        reference = Reference(np.concatenate(totals), exact)
+        reference = Permuted(np.concatenate(totals), exact)
         floor = 1e-10 * (self._runs**2).sum()
         return reference, observed, reference.p(np.concatenate(interactions), observed - floor)
 

@@ -37,7 +37,7 @@ def strata(cells: Cells, sizes: Sizes) -> list[Stratum]:
     found += _crossed(sizes, table, groups, [FAMILY, INSTANCE], runs, int((~cells.observed).sum()))
     found = [stratum for stratum in found if stratum.df > 0]
     if cells.stochastic:
-        return [*found, Stratum(RESIDUAL, frozenset(), cells.within_df, cells.squares.sum() / cells.within_df, 1.0)]
+        return [*found, Stratum(RESIDUAL, frozenset(), cells.within_df, cells.within_variance, 1.0)]
     return [*found[:-1], Stratum(RESIDUAL, frozenset(), found[-1].df, found[-1].mean_square, 1.0)] if found else []
 
 
