@@ -51,7 +51,7 @@ def _shape(values: Floats, what: str) -> tuple[str, bool]:
     z = (values - values.mean()) / np.ptp(values)
     z /= z.std()
     skewness, kurtosis = float((z * z * z).mean()), float((z * z * z * z).mean() - 3)
-    skewed = abs(skewness) > max(1, 3 * math.sqrt(6 / len(z)))
+    skewed = abs(skewness) > max(0.6, 3 * math.sqrt(6 / len(z)))
     heavy = kurtosis > max(2, 3 * math.sqrt(24 / len(z)))
     words = " and ".join(["are skewed"] * skewed + ["have heavy tails"] * heavy) or "look roughly normal"
     return f"{what} {words} (skewness {skewness + 0.0:.2f}, excess kurtosis {kurtosis:.2f}).", not (skewed or heavy)

@@ -83,9 +83,9 @@ def _test_table(title: str, tests: pd.DataFrame, analysis: Analysis) -> Table:
     uncorrected = "the F test against the runs" if layout.errors else uncorrected
     columns = ["term", "p", "method", "epsilon", "p_greenhouse_geisser", "F", "df1", "df2", "p_uncorrected"]
     table = tests[columns].drop(columns=["p_greenhouse_geisser"] if layout.errors else []).dropna(axis=1, how="all")
-    note = (
-        f"The column p decides. The uncorrected test is {uncorrected}, which takes all algorithms as equally erratic."
-    )
+    note = "The column p decides."
+    if "p_uncorrected" in table:
+        note += f" The uncorrected test is {uncorrected}, which takes all algorithms as equally erratic."
     return Table(title, table, note)
 
 

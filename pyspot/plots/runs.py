@@ -132,9 +132,11 @@ def interaction(source: Runs, ax: Axes | None = None, *, x: str | None = None, t
         style.part_of(count, len(order)) if not trace else f"{count} of {len(order)} levels" * (count < len(order))
     )
     order, ax = order[:count], style.axes(ax, 4)
-    if len(across) > 24:  # bins of neighbours in the order of their means, at most 24
-        bins = np.array_split(np.argsort(observed_mean(table, 1), kind="stable"), min(len(across), 24))
-        notes.append(f"{len(across):,} {'levels' if x else 'instances'} in {len(bins)} groups")
+    if len(across) > 24:  # too many to name: they are sorted by their means, and very many are averaged in groups
+        bins = np.array_split(np.argsort(observed_mean(table, 1), kind="stable"), style.shown(len(across), 60, 30))
+        notes.append(
+            f"{len(across):,} {'levels' if x else 'instances'} in {len(bins)} groups" * (len(bins) < len(across))
+        )
         table = np.array([observed_mean(table[members], 0) for members in bins])
         ax.set_xticks([0, len(bins) - 1], ["lowest mean", "highest mean"], **TEXT)
     else:
