@@ -86,7 +86,7 @@ class Cells:
         maximize: bool,
     ) -> Self:
         n, k = len(instances.levels), len(algorithms.levels)
-        _check_size(n, k, len(values), list(algorithms.levels.columns))
+        check_size(n, k, len(values), list(algorithms.levels.columns))
         if 0 < np.ptp(values) < 1e-100:  # their squares would vanish
             raise InputError("The values differ by less than the limit of 1e-100. Use the transform log or rank.")
         # Sums run in the order of the values, so that the order of the rows cannot change a digit.
@@ -165,7 +165,7 @@ class Cells:
         return [f"{self.algorithms[a]} on {self.instances[i]}" for i, a in np.argwhere(where)]
 
 
-def _check_size(n: int, k: int, runs: int, names: list[str]) -> None:
+def check_size(n: int, k: int, runs: int, names: Sequence[str]) -> None:
     hint = f"Does {' and '.join(map(repr, names))} name the algorithm, or the run?"
     if k > MAX_ALGORITHMS:
         raise InputError(f"There are {k:,} algorithms. The limit is {MAX_ALGORITHMS:,}. {hint}")

@@ -12,7 +12,7 @@ import pandas as pd
 from pyspot.arrays import Bools, Floats, Ints
 from pyspot.errors import InputError, check_choice, counted, listing
 from pyspot.results import columns, transforms
-from pyspot.results.cells import Cells, Factors
+from pyspot.results.cells import Cells, Factors, check_size
 from pyspot.results.files import column_key
 from pyspot.results.transforms import Transform
 from pyspot.results.values import FAILURE_COLUMNS, marked_failed, to_names, to_numbers
@@ -149,6 +149,8 @@ class Results:
     @cached_property
     def cells(self) -> Cells:
         """The runs as a table of instances by algorithms, after the choice for failed runs."""
+        for name in self.algorithm:  # before a million ids are sorted
+            check_size(1, self.frame[name].nunique(), len(self.frame), [name])
         values, used = self.finished_values(), self.used
         if self.failures.any():
             if self.failed is None or self.failures.all():
