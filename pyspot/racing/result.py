@@ -143,10 +143,11 @@ class Race(Document):
         )
 
     def provenance(self) -> dict[str, str]:
+        versions = dict(self.confirmation.variances.versions) if self.confirmation else {}
         if isinstance(self.track, Live):
-            return {"seed of the study": str(self.track.design.seed)}
+            return versions | {"seed of the study": str(self.track.design.seed)}
         order = "of first appearance" if self.rules.shuffle is None else f"shuffled with seed {self.rules.shuffle}"
-        return study_provenance(self.track.results) | {"order of the instances": order}
+        return versions | study_provenance(self.track.results) | {"order of the instances": order}
 
     def to_dict(self) -> dict[str, Any]:
         summary = {"best": self.best, "survivors": self.survivors, "runs": self.runs, "instances": self.instances}
