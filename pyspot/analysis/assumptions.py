@@ -99,7 +99,7 @@ def check(results: Results, units: Units, dominated: bool) -> Assumptions:
             "sample."
         )
     transform, advice = _advice(results, normal, growing, dominated, n > 1 and k > 1)
-    on_log_scale = transform == "log" or (results.transform and results.transform.name == "log")
+    on_log_scale = transform == "log" or results.log_offset is not None
     warning = _offset_warning(results) if on_log_scale and k > 1 else ""
     findings = [text for text in (*findings, advice, warning) if text] or ["There is too little variation to check."]
     return Assumptions(tuple(findings), transform, warning, fitted, residuals, leverages)

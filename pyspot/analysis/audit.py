@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyspot.analysis.units import missing_cells
+from pyspot.arrays import Bools
 from pyspot.errors import counted, listing
 from pyspot.results import Results
 from pyspot.results.columns import NUMBERING_COLUMNS
@@ -44,11 +45,14 @@ class Audit:
         return Section("Audit", parts)
 
 
+def _remains(results: Results) -> Bools:
+    """An algorithm whose runs all failed and were dropped has no column in the cells."""
+    return np.bincount(results.codes[0].codes, results.used) > 0
+
+
 def audit(results: Results, notes: list[str]) -> Audit:
     cells = results.cells
     failed = pd.Series(results.failures).groupby(results.codes[0].codes).sum().to_numpy()
-    # An algorithm whose runs all failed and were dropped has no column in the cells.
-    remains = np.bincount(results.codes[0].codes[results.used], minlength=len(failed)) > 0
     table = pd.DataFrame(
         {
             "algorithm": cells.algorithms,
@@ -56,7 +60,7 @@ def audit(results: Results, notes: list[str]) -> Audit:
             "runs": cells.counts.sum(axis=0),
             "missing_runs": (cells.counts.max(axis=0) - cells.counts).sum(axis=0),
             "missing_cells": (~cells.observed).sum(axis=0),
-            "failed": failed[remains],
+            "failed": failed[_remains(results)],
             "cells_without_variance": ((cells.counts > 1) & (cells.squares == 0)).sum(axis=0),
         }
     )
@@ -83,7 +87,6 @@ def failure_notes(results: Results) -> list[str]:
         return []
     if results.failed == "worst":
         return [f"{counted(count, 'failed run')} counted as worse than every finished run on the instance."]
-    algorithms = results.codes[0]
-    gone = np.array(algorithms.labels)[np.bincount(algorithms.codes, results.used) == 0]
+    gone = np.array(results.codes[0].labels)[~_remains(results)]
     lost = f" No run of {listing(gone)} is left." if len(gone) else ""
     return [f"{counted(count, 'failed run')} dropped on request, which favours the algorithms that fail.{lost}"]

@@ -116,8 +116,9 @@ def _notes(comparison: Comparison, analysis: Analysis) -> tuple[str, str]:
     pairs.append(f"Ahead: on how many {units.plural}.")
     if "chance" in comparison.pairs:
         pairs.append(f"Chance: that a beats b on a new {units.kind}, with a tie as half a win.")
-    if "ratio" in comparison.pairs and (transform := analysis.results.transform):
-        pairs.append(f"Ratio: a / b of the geometric means{', each with the offset added' * bool(transform.offset)}.")
+    if "ratio" in comparison.pairs:
+        offset = ", each with the offset added" if analysis.results.log_offset else ""
+        pairs.append(f"Ratio: a / b of the geometric means{offset}.")
     return " ".join(means), " ".join(pairs)
 
 

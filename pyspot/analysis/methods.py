@@ -54,8 +54,7 @@ def methods(analysis: Analysis) -> str:
             f"Since {units.count(len(analysis.ranked.dominant))} supplied {analysis.ranked.share:.0%} of the "
             f"interaction's sum of squares, algorithms were compared on their ranks within {units.plural}."
         )
-    tests = analysis.ranked.fixed_effects if analysis.ranked else analysis.fixed_effects
-    for method, terms in tests.groupby("method", sort=False)["term"]:
+    for method, terms in analysis.lead_tests.groupby("method", sort=False)["term"]:
         sentences.append(f"We tested {listing(terms, 8)} by {_TESTS[str(method)].format(units=units.plural)}.")
     if len(lead.pairs):
         which = f"Each algorithm was compared with {lead.control}" if lead.control else "All pairs were compared"

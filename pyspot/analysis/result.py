@@ -11,6 +11,7 @@ from pyspot.analysis.comparison import Comparison
 from pyspot.analysis.units import Units
 from pyspot.analysis.variances import Variances
 from pyspot.results import Results
+from pyspot.stats.layout import Layout
 from pyspot.tables import Document, Section, records
 
 
@@ -20,6 +21,7 @@ class Ranked:
 
     dominant: list[str]
     share: float
+    layout: Layout
     comparison: Comparison
     fixed_effects: pd.DataFrame
 
@@ -70,6 +72,10 @@ class Analysis(Document):
     @property
     def lead(self) -> Comparison:
         return self.ranked.comparison if self.ranked else self.comparison
+
+    @property
+    def lead_tests(self) -> pd.DataFrame:
+        return self.ranked.fixed_effects if self.ranked else self.fixed_effects
 
     @property
     def variance_components(self) -> dict[str, float]:

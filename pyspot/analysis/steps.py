@@ -80,9 +80,7 @@ def analyze(
         comparison, tests = compare(layout, results.scale, cells.maximize), _tests(layout, model)
         ranked = None if fixed else _ranked(units, cells, compare)
         if ranked:
-            by_feature = _by_feature(
-                rank_layout(layout, cells.sign), cells, ranked.fixed_effects, ranked.comparison, compare
-            )
+            by_feature = _by_feature(ranked.layout, cells, ranked.fixed_effects, ranked.comparison, compare)
         else:
             by_feature = _by_feature(layout, cells, tests, comparison, compare)
         variances = model.variances(alpha) if model else residual_only(cells, alpha)
@@ -145,7 +143,7 @@ def _ranked(units: Units, cells: Cells, compare: Comparer) -> Ranked | None:
     layout = rank_layout(units.layout, cells.sign)
     comparison = compare(layout, f"rank within the {units.kind}", False)
     tests = _tests(layout, None)[[bool(within) for within, _ in fixed_terms(layout)]].reset_index(drop=True)
-    return Ranked([units.names[unit] for unit in dominant], share, comparison, tests)
+    return Ranked([units.names[unit] for unit in dominant], share, layout, comparison, tests)
 
 
 def _by_feature(
@@ -173,15 +171,15 @@ def _without_chance(comparison: Comparison) -> Comparison:
 
 
 def _back_transformed(frame: pd.DataFrame, results: Results) -> pd.DataFrame:
-    if not results.transform or results.transform.name != "log":
+    if results.log_offset is None:
         return frame
     both = with_ratios(frame, "mean", "geometric")
     added = both.columns[len(frame.columns) :]
-    return both.assign(**{name: both[name] - results.transform.offset for name in added})
+    return both.assign(**{name: both[name] - results.log_offset for name in added})
 
 
 def _on_both_scales(comparison: Comparison, results: Results) -> Comparison:
-    if not results.transform or results.transform.name != "log":
+    if results.log_offset is None:
         return comparison
     pairs = with_ratios(comparison.pairs, "difference", "ratio")
     return replace(comparison, means=_back_transformed(comparison.means, results), pairs=pairs)

@@ -149,4 +149,4 @@ def adjusted_means(layout: Layout) -> Floats:
 
 def best_first(layout: Layout, sign: float) -> np.ndarray:
     """By the effects, which keep their digits when the instances' levels are huge."""
-    return np.argsort(sign * np.mean([effects for effects, _, _ in layout.additive], axis=0), kind="stable")
+    return np.argsort(sign * layout.effects, kind="stable")

@@ -107,7 +107,7 @@ def _one_algorithm(analysis: Analysis) -> str:
 
 
 def _algorithm_terms(analysis: Analysis) -> tuple[str, bool]:
-    tests = analysis.ranked.fixed_effects if analysis.ranked else analysis.fixed_effects
+    tests = analysis.lead_tests
     names = [":".join(within) for within, between in fixed_terms(analysis.units.layout) if not between]
     tests = tests[tests["term"].isin(names)]
     found, method = tests["p"] < analysis.alpha, tests["method"].iloc[0]

@@ -35,7 +35,7 @@ class Overall:
     note: str = ""
 
 
-def anova(sample: Sample, model: str, alpha: float) -> Overall:
+def anova_table(sample: Sample, model: str) -> pd.DataFrame:
     """The algorithm enters after the instance, so that it is adjusted for missing runs."""
     y, unit, algorithm = sample.observations
     k, kind = len(sample.cells.algorithms), sample.units.kind
@@ -56,6 +56,13 @@ def anova(sample: Sample, model: str, alpha: float) -> Overall:
     table = anova_frame([*terms, RESIDUAL], df, squares)
     table.loc[(squares == 0) & (table["term"] != RESIDUAL), ["F", "p"]] = [0.0, 1.0]
     table.loc[np.isinf(table["F"]), "p"] = float(sign_test_p(df[-1] / (k - 1)))
+    return table
+
+
+def anova(sample: Sample, model: str, alpha: float) -> Overall:
+    table, k = anova_table(sample, model), len(sample.cells.algorithms)
+    y, _, algorithm = sample.observations
+    df, squares = table["df"].to_numpy(), table["sum_squares"].to_numpy()
     row = table.set_index("term").loc["algorithm"].to_dict()
     _, unscaled = tukey_terms(sample, model, *np.triu_indices(k, 1))
     error = math.sqrt(squares[-1] / df[-1] * unscaled[0] / 2) if np.ptp(unscaled) < 1e-9 * unscaled[0] else math.nan

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pyspot.arrays import ROUNDING, Floats, Ints, divide
-from pyspot.lecture.overall import anova, tukey_terms
+from pyspot.lecture.overall import anova_table, tukey_terms
 from pyspot.lecture.sample import Sample
 from pyspot.stats.classical import tukey
 from pyspot.stats.intervals import (
@@ -74,15 +74,12 @@ class Pairs:
         return {"difference": gaps, "effect": effect, "p": p}
 
     def tukey(self) -> Columns:
-        residual = anova(self.sample, self.model, self.alpha).table.iloc[-1]
+        residual = anova_table(self.sample, self.model).iloc[-1]
         gaps, unscaled = tukey_terms(self.sample, self.model, self.a, self.b)
         k, deviation = len(self.sample.cells.algorithms), np.sqrt(residual["mean_square"])
         columns = tukey(gaps, deviation * np.sqrt(unscaled), k, residual["df"], self.alpha)
-        return {
-            **{key: columns[key] for key in list(columns)[:-1]},
-            "effect": _standardized(gaps, deviation),
-            "p": columns["p"],
-        }
+        p = columns.pop("p")
+        return {**columns, "effect": _standardized(gaps, deviation), "p": p}
 
     def _on_ranks(self, p: Callable[[Friedman, Ints, Ints], Floats]) -> Columns:
         self.sample.require_complete("A post-hoc test after Friedman's")

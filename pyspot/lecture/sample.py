@@ -46,7 +46,7 @@ class Sample:
         if not self.replicated:
             unit, algorithm = np.nonzero(~np.isnan(self.layout.table))
             return self.layout.table[unit, algorithm], unit, algorithm
-        order = np.lexsort((self.cells.values, self.cells.factors.codes, self.cells.run_instances))
+        order = self.cells.run_order
         return self.cells.values[order], self.cells.run_instances[order], self.cells.factors.codes[order]
 
     @cached_property

@@ -14,7 +14,7 @@ from pyspot.racing.rules import TESTS, Judge
 from pyspot.racing.tracks import Live, Replay, Track
 from pyspot.results import Source, as_results
 
-_RUNNER_OPTIONS = ("store", "workers", "scheduler", "retry_failed", "unchanged", "replicates")
+_RUNNER_OPTIONS = ("store", "workers", "scheduler", "retry_failed", "unchanged")
 
 
 def race(
@@ -51,7 +51,7 @@ def race(
     if shuffle is not None:
         raise InputError("A live race draws its instances at random already. Change the design's seed instead.")
     for name in options:
-        check_choice("option of a live race", name, _RUNNER_OPTIONS[:-1])
+        check_choice("option of a live race", name, _RUNNER_OPTIONS)
     with Runner(source, **options) as runner:
         return _race(Live(source, runner, options), rules, log)
 
@@ -110,6 +110,6 @@ def confirm(finished: Race, *, instances: int | None = None, baseline: Any = Non
     """
     if instances is not None:
         check_count("instances", instances, 2)
-    for_runner = {name: options.pop(name) for name in _RUNNER_OPTIONS if name in options}
+    for_runner = {name: options.pop(name) for name in (*_RUNNER_OPTIONS, "replicates") if name in options}
     seen = finished.instances + len(finished.skipped)
     return analyze(finished.track.unseen(seen, finished.survivors, baseline, instances, for_runner), **options)

@@ -156,10 +156,14 @@ class Cells:
         """Each run's distance from the mean of its cell."""
         return np.asarray(self.values - self.means[self.run_instances, self.factors.codes])
 
+    @cached_property
+    def run_order(self) -> Ints:
+        """By instance, algorithm and value: an order that the order of the rows does not affect."""
+        return np.lexsort((self.values, self.run_cells))
+
     def replicates(self) -> Floats:
         """Balanced runs as [instance, algorithm, replicate], each cell in ascending order."""
-        order = np.lexsort((self.values, self.factors.codes, self.run_instances))
-        return self.values[order].reshape(*self.counts.shape, -1)
+        return self.values[self.run_order].reshape(*self.counts.shape, -1)
 
     def name_cells(self, where: Bools) -> list[str]:
         return [f"{self.algorithms[a]} on {self.instances[i]}" for i, a in np.argwhere(where)]

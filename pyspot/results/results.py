@@ -236,6 +236,11 @@ class Results:
         return np.full(len(self.frame), given, dtype=float)
 
     @property
+    def log_offset(self) -> float | None:
+        """What was added before the log, or None if the values are no logs."""
+        return self.transform.offset if self.transform and self.transform.name == "log" else None
+
+    @property
     def scale(self) -> str:
         """What the numbers measure, for labels."""
         return self.transform.description if self.transform else self.response

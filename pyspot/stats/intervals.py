@@ -120,13 +120,12 @@ def pooled_variance(layout: Layout) -> tuple[float, float]:
 
 def pooled_differences(layout: Layout, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Differences of the adjusted means, and their variances in units of the pooled variance."""
-    effects = np.mean([effects for effects, _, _ in layout.additive], axis=0)
     if errors := layout.errors:
         parts = [np.diag((1 / errors.counts[units]).sum(axis=0)) / len(units) ** 2 for units in layout.members]
     else:
         parts = [np.linalg.inv(information(~np.isnan(layout.table[units]))) for units in layout.members]
     covariance = np.sum(parts, axis=0) / len(parts) ** 2
-    gaps = effects[a] - effects[b]
+    gaps = layout.effects[a] - layout.effects[b]
     gaps[np.abs(gaps) <= 2 * np.nanmean(layout.noise)] = 0
     return gaps, covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
 

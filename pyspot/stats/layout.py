@@ -100,6 +100,11 @@ class Layout:
         return fits
 
     @cached_property
+    def effects(self) -> Floats:
+        """The algorithms' effects, with all groups weighted equally."""
+        return np.asarray(np.mean([effects for effects, _, _ in self.additive], axis=0))
+
+    @cached_property
     def interaction(self) -> Floats:
         """What the additive fit leaves, with 0 for missing cells."""
         return self._by_unit([interaction for _, _, interaction in self.additive])
