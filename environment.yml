@@ -19,6 +19,7 @@ dependencies:
   - statsmodels
   - pyarrow
   - python-calamine
+  - jinja2
   - tqdm
   - cloudpickle
   - filelock

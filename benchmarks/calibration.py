@@ -15,14 +15,14 @@ import pandas as pd
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
+from pyspot.document import Table
+from pyspot.numerics import intervals
+from pyspot.numerics.contrasts import orthonormal, terms_of
+from pyspot.numerics.distributions import f_p
+from pyspot.numerics.dominance import dominant_units
+from pyspot.numerics.layout import Layout, in_company
+from pyspot.numerics.terms import term_tests
 from pyspot.planning.power import f_power
-from pyspot.stats import intervals
-from pyspot.stats.contrasts import orthonormal, terms_of
-from pyspot.stats.distributions import f_p
-from pyspot.stats.dominance import dominant_units
-from pyspot.stats.layout import Layout, in_company
-from pyspot.stats.terms import term_tests
-from pyspot.tables import Table
 
 ALPHA, RUNS = 0.05, 5
 MOST_REJECTED, LEAST_COVERED, MOST_POWER_LOST = 6.5, 93, 10

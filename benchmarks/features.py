@@ -17,8 +17,8 @@ import pandas as pd
 from measure import process, table, timed
 
 import pyspot as ps
+from pyspot.document import Table
 from pyspot.planning.power import rotation_power
-from pyspot.tables import Table
 
 PYSPOT = Path(sys.executable).with_name("pyspot")
 Job = tuple[str, Callable[[], object], list[object] | None]  # a name, a call, and the same as a command

@@ -13,8 +13,8 @@ from measure import Timing, process, table, timed
 from numpy.testing import assert_allclose
 
 import pyspot as ps
-from pyspot.lecture import Test
-from pyspot.tables import Table
+from pyspot.classical import Test
+from pyspot.document import Table
 
 HERE = Path(__file__).resolve().parent
 PYSPOT = Path(sys.executable).with_name("pyspot")

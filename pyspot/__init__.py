@@ -6,19 +6,20 @@ Names load on first use, so that the command line and worker processes start qui
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from pyspot.version import __version__ as __version__
 
 _EXPORTS = {
     "algorithms": ["ES", "Objective", "Outcome", "Program", "RandomSearch"],
-    "analysis": ["Analysis", "analyze", "crosscheck"],
+    "analysis": ["Analysis", "Crosscheck", "analyze", "crosscheck"],
     "errors": ["InputError", "PyspotError", "RError", "RUnavailableError", "StoreError", "StudyError"],
     "experiment": ["Design", "grid", "read_study", "run"],
-    "lecture": ["test"],
-    "planning": ["plan"],
+    "classical": ["Test", "test"],
+    "planning": ["Plan", "plan"],
     "problems": ["FittedSeries", "GaussianLandscapes", "Instance", "PerturbedSeries", "Pool", "TimeSeries"],
-    "racing": ["confirm", "race"],
+    "racing": ["Race", "confirm", "race"],
     "report": ["export", "write_report"],
-    "results": ["Results", "read_results"],
+    "data": ["Results"],
+    "io": ["read_results"],
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 _PACKAGES = ["paper", "plots", "problems", "stats"]
@@ -27,14 +28,15 @@ __all__ = [*_HOME, *_PACKAGES]
 if TYPE_CHECKING:
     from pyspot.algorithms import *  # noqa: F403
     from pyspot.analysis import *  # noqa: F403
+    from pyspot.classical import *  # noqa: F403
+    from pyspot.data import *  # noqa: F403
     from pyspot.errors import *  # noqa: F403
     from pyspot.experiment import *  # noqa: F403
-    from pyspot.lecture import *  # noqa: F403
+    from pyspot.io import *  # noqa: F403
     from pyspot.planning import *  # noqa: F403
     from pyspot.problems import *  # noqa: F403
     from pyspot.racing import *  # noqa: F403
     from pyspot.report import *  # noqa: F403
-    from pyspot.results import *  # noqa: F403
 
 
 def __getattr__(name: str) -> object:

@@ -14,6 +14,10 @@ class InputError(PyspotError, ValueError):
     """The data, a setting or a study file cannot be used as given."""
 
 
+class KeywordError(InputError, TypeError):
+    """A function was given a keyword that it does not have."""
+
+
 class RError(PyspotError):
     """R stopped with an error."""
 
@@ -30,7 +34,7 @@ class StudyError(PyspotError):
     """A study was stopped because its runs cannot succeed."""
 
 
-def listing(names: Iterable[object], most: int = 6) -> str:
+def listing(names: Iterable[object], most: int = 6, last: str = "and") -> str:
     """Join names for a sentence, and count those that don't fit.
 
     >>> listing("abc"), listing("abcde", most=2)
@@ -39,11 +43,14 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     words = [str(name) for name in names]
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """
+    """A number with its noun.
+
     >>> counted(1, "run"), counted(1200, "run")
     ('1 run', '1,200 runs')
     """
@@ -59,12 +66,14 @@ def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
 
 
 def check_choice(what: str, name: object, known: Iterable[object]) -> None:
+    """Require one of the known names."""
     choices = list(known)
     if name not in choices:
         raise unknown(what, name, choices)
 
 
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
+    """Require a whole number from least to most."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")

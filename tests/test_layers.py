@@ -1,6 +1,7 @@
 """Imports point down only."""
 
 import ast
+import graphlib
 
 import pytest
 from support import ROOT, python
@@ -11,13 +12,15 @@ LAYERS = [
     {"paper"},
     {"report"},
     {"plots"},
-    {"racing", "planning", "lecture"},
+    {"racing", "planning", "classical"},
     {"analysis"},
+    {"comparison"},
     {"experiment", "stats"},
-    {"algorithms"},
-    {"problems", "results", "rbridge"},
-    {"tables", "processes"},
-    {"errors", "arrays", "markup", "__version__"},
+    {"algorithms", "numerics"},
+    {"problems", "io"},
+    {"data", "rbridge"},
+    {"document", "processes", "keywords"},
+    {"errors", "arrays", "options", "version"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 SOURCES = [path for path in (ROOT / "pyspot").rglob("*.py") if path != ROOT / "pyspot" / "__init__.py"]
@@ -54,3 +57,30 @@ light = not {"pandas", "numpy"} & set(sys.modules)
 print(light, "rpy2" in sys.modules, psutil.Process().children())
 """
     assert python(code).strip() == "True False []"
+
+
+def module_of(name):
+    """The file that an imported name comes from."""
+    parts = name.split(".")
+    while not any((found := path).exists() for path in files_named(parts)):
+        parts.pop()
+    return found
+
+
+def files_named(parts):
+    return ROOT.joinpath(*parts).with_suffix(".py"), ROOT.joinpath(*parts, "__init__.py")
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = {
+        path: {module_of(name) for name in imports(path) if name.startswith("pyspot.")} - {path} for path in SOURCES
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(SOURCES)
+
+
+def test_only_the_command_line_imports_the_top_package():
+    top = ROOT / "pyspot" / "__init__.py"
+    users = {
+        path for path in SOURCES for name in imports(path) if name.split(".")[0] == "pyspot" and module_of(name) == top
+    }
+    assert {path.parent.name for path in users} == {"cli"}

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyspot.analysis.units import Units, best_first
 from pyspot.arrays import Floats, divide, observed_mean
+from pyspot.comparison.sampling import Units, best_first
+from pyspot.data import Cells, Results, transforms
+from pyspot.document import number
 from pyspot.errors import counted
-from pyspot.results import Cells, Results, transforms
-from pyspot.stats.layout import Layout
-from pyspot.tables import number
+from pyspot.numerics.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +157,7 @@ def _offset_warning(results: Results) -> str:
         if np.isnan(logs).any():
             logs = transforms.count_as_worst(logs, cells.run_instances, cells.maximize, None)
         table = divide(np.bincount(cell, logs, cells.counts.size).reshape(cells.counts.shape), cells.counts)
-        return best_first(Layout(table, cells.factors.sizes, cells.groups.codes), cells.sign).argsort() + 1
+        return best_first(Layout(table, cells.factors.sizes, cells.features.codes), cells.sign).argsort() + 1
 
     first = places(offsets[0])
     for offset in offsets[1:]:

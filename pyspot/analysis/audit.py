@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyspot.analysis.units import missing_cells
-from pyspot.arrays import Bools
+from pyspot.comparison.estimability import missing_cells
+from pyspot.comparison.provenance import failure_notes, has_runs_left
+from pyspot.data import Results
+from pyspot.data.intake.columns import NUMBERING_COLUMNS
+from pyspot.data.names import column_key
+from pyspot.document import Part, Section, Table, records
 from pyspot.errors import counted, listing
-from pyspot.results import Results
-from pyspot.results.columns import NUMBERING_COLUMNS
-from pyspot.results.files import column_key
-from pyspot.tables import Part, Section, Table, records
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,6 @@ class Audit:
         return Section("Audit", parts)
 
 
-def _remains(results: Results) -> Bools:
-    """An algorithm whose runs all failed and were dropped has no column in the cells."""
-    return np.bincount(results.codes[0].codes, results.used) > 0
-
-
 def audit(results: Results, notes: list[str]) -> Audit:
     cells = results.cells
     failed = pd.Series(results.failures).groupby(results.codes[0].codes).sum().to_numpy()
@@ -60,7 +55,7 @@ def audit(results: Results, notes: list[str]) -> Audit:
             "runs": cells.counts.sum(axis=0),
             "missing_runs": (cells.counts.max(axis=0) - cells.counts).sum(axis=0),
             "missing_cells": (~cells.observed).sum(axis=0),
-            "failed": failed[_remains(results)],
+            "failed": failed[has_runs_left(results)],
             "cells_without_variance": ((cells.counts > 1) & (cells.squares == 0)).sum(axis=0),
         }
     )
@@ -76,17 +71,7 @@ def audit(results: Results, notes: list[str]) -> Audit:
         same = listing(["algorithm", "instance", *numbering, "value"])
         notes.append(f"A duplicate row has the same {same} as another. Each is counted as a run.")
     order = np.argsort(cells.means, axis=1)
-    means, noise = (np.take_along_axis(values, order, axis=1) for values in (cells.means, cells.noise))
-    tied = int((np.diff(means, axis=1) <= noise[:, 1:] + noise[:, :-1]).any(axis=1).sum())
+    means, rounding = (np.take_along_axis(values, order, axis=1) for values in (cells.means, cells.rounding))
+    tied = int((np.diff(means, axis=1) <= rounding[:, 1:] + rounding[:, :-1]).any(axis=1).sum())
     direction = "maximize" if cells.maximize else "minimize"
     return Audit(table, len(cells.instances), direction, duplicates, tied, tuple(notes))
-
-
-def failure_notes(results: Results) -> list[str]:
-    if not (count := int(results.failures.sum())):
-        return []
-    if results.failed == "worst":
-        return [f"{counted(count, 'failed run')} counted as worse than every finished run on the instance."]
-    gone = np.array(results.codes[0].labels)[~_remains(results)]
-    lost = f" No run of {listing(gone)} is left." if len(gone) else ""
-    return [f"{counted(count, 'failed run')} dropped on request, which favours the algorithms that fail.{lost}"]

@@ -1,11 +1,11 @@
 """The methods paragraph, from what was really done."""
 
-from pyspot import __version__
 from pyspot.analysis.result import Analysis
-from pyspot.errors import counted, listing
-from pyspot.results import Results
-from pyspot.stats.terms import CORRECTED, ROTATION, WELCH
-from pyspot.tables import confidence_level
+from pyspot.comparison.provenance import describe_data
+from pyspot.document import confidence_level
+from pyspot.errors import listing
+from pyspot.numerics.terms import CORRECTED, ROTATION, WELCH
+from pyspot.version import __version__
 
 _TESTS = {
     ROTATION: "the rotation test (Langsrud 2005), which refers the F ratio of the term and its interaction with the "
@@ -13,24 +13,6 @@ _TESTS = {
     CORRECTED: "an F test with a Greenhouse-Geisser correction, from the variation across {units}",
     WELCH: "an F-type test with Welch-Box degrees of freedom, from each cell's own variance between runs",
 }
-
-
-def describe_data(results: Results) -> str:
-    cells = results.cells
-    low, high = cells.counts[cells.observed].min(), cells.counts.max()
-    runs = counted(int(high), "run") if low == high else f"{low} to {high} runs"
-    budget = results.provenance.get("budget")
-    sentences = [
-        f"We ran {counted(len(cells.algorithms), 'algorithm')} on {counted(len(cells.instances), 'instance')}, with "
-        f"{runs}{f' of {budget:,} evaluations' if budget else ''} per algorithm and instance.",
-        f"The response was {results.scale}, to be {'maximized' if cells.maximize else 'minimized'}.",
-    ]
-    if not cells.complete:
-        sentences.append(f"Of the {cells.counts.size:,} combinations, {(~cells.observed).sum():,} had no run.")
-    if failed := int(results.failures.sum()):
-        how = "dropped" if results.failed == "drop" else "counted as worse than every finished run on the instance"
-        sentences.append(f"Failed runs ({failed:,}) were {how}.")
-    return " ".join(sentences)
 
 
 def methods(analysis: Analysis) -> str:

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from pyspot import rbridge, stats
-from pyspot.analysis.units import check_estimable, sampled_units
 from pyspot.analysis.variances import random_sizes, random_terms
 from pyspot.arrays import Ints
+from pyspot.comparison.estimability import check_estimable
+from pyspot.comparison.sampling import sampled_units
+from pyspot.data import Cells, Results
 from pyspot.errors import InputError
-from pyspot.results import Cells, Results
-from pyspot.stats.contrasts import Sizes
-from pyspot.stats.strata import FAMILY, INSTANCE, instance_layout, strata
-from pyspot.stats.terms import fixed_terms
+from pyspot.numerics.contrasts import Sizes
+from pyspot.numerics.strata import FAMILY, INSTANCE, instance_layout, strata
+from pyspot.numerics.terms import fixed_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def _split(codes: Ints, sizes: Sizes, prefix: str) -> dict[str, Ints]:
 def coded(cells: Cells) -> Coded:
     instance, algorithm = cells.run_instances, cells.factors.codes
     factors = _split(algorithm, cells.factors.sizes, "factor")
-    features = _split(cells.groups.codes[instance], cells.groups.sizes, "feature")
+    features = _split(cells.features.codes[instance], cells.features.sizes, "feature")
     columns = {"algorithm": algorithm + 1, INSTANCE: instance + 1, **factors, **features}
     if cells.families:
         columns[FAMILY] = cells.families.codes[instance] + 1
@@ -48,7 +49,7 @@ def coded(cells: Cells) -> Coded:
         frame = frame.drop_duplicates([INSTANCE, "algorithm"])
     within, between = (
         dict(zip(cells.factors.sizes, factors, strict=True)),
-        dict(zip(cells.groups.sizes, features, strict=True)),
+        dict(zip(cells.features.sizes, features, strict=True)),
     )
     fixed = [
         [*map(within.__getitem__, w), *map(between.__getitem__, b)] for w, b in fixed_terms(instance_layout(cells))
@@ -62,7 +63,7 @@ def coded(cells: Cells) -> Coded:
 
 def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
     if len(cells.instances) > 1:
-        check_estimable(sampled_units(cells), cells)
+        check_estimable(sampled_units(cells).layout, cells)
     model = coded(cells)
     if not model.random or not (cells.stochastic or instance_layout(cells).interaction.any()):
         raise InputError(f"{purpose} needs a mixed model: several instances, and runs that vary about its fit.")

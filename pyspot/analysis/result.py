@@ -7,12 +7,13 @@ import pandas as pd
 
 from pyspot.analysis.assumptions import Assumptions
 from pyspot.analysis.audit import Audit
-from pyspot.analysis.comparison import Comparison
-from pyspot.analysis.units import Units
 from pyspot.analysis.variances import Variances
-from pyspot.results import Results
-from pyspot.stats.layout import Layout
-from pyspot.tables import Document, Section, records
+from pyspot.comparison.pairs import Comparison
+from pyspot.comparison.provenance import study_provenance
+from pyspot.comparison.sampling import Units
+from pyspot.data import Results
+from pyspot.document import Document, Section, records
+from pyspot.numerics.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class Analysis(Document):
         return " ".join(verdict(self))
 
     def sections(self) -> list[Section]:
-        from pyspot.analysis.evidence import sections
+        from pyspot.analysis.sections import sections
 
         return sections(self)
 
@@ -126,11 +127,3 @@ class Analysis(Document):
             "recommended_transform": self.assumptions.transform,
             "simplification": None if self.simplification is None else records(self.simplification),
         }
-
-
-def study_provenance(results: Results) -> dict[str, str]:
-    study = results.provenance
-    if not study:
-        return {"seed of the study": "not recorded with these results"}
-    versions = ", ".join(f"{name} {version}" for name, version in study["versions"].items())
-    return {"seed of the study": str(study["seed"]), "runs made with": versions}

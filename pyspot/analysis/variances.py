@@ -10,14 +10,15 @@ import pandas as pd
 
 from pyspot import rbridge
 from pyspot.arrays import Floats, Ints, divide
+from pyspot.data import Cells
 from pyspot.errors import RError, RUnavailableError
-from pyspot.results import Cells
-from pyspot.stats.components import RESIDUAL, Stratum, components
-from pyspot.stats.contrasts import Sizes, Term, against_first, indicators, terms_of
-from pyspot.stats.layout import Layout
-from pyspot.stats.reml import MAX_RATIO, Point, Reml, satterthwaite
-from pyspot.stats.strata import FAMILY, INSTANCE, strata
-from pyspot.stats.terms import fixed_terms
+from pyspot.numerics.cell_model import closed_form, run_counts
+from pyspot.numerics.components import RESIDUAL, Stratum, components
+from pyspot.numerics.contrasts import Sizes, Term, against_first, indicators, terms_of
+from pyspot.numerics.layout import Layout
+from pyspot.numerics.reml import MAX_RATIO, Point, Reml, satterthwaite
+from pyspot.numerics.strata import FAMILY, INSTANCE, strata
+from pyspot.numerics.terms import fixed_terms
 
 MAX_DESIGN_MATRIX = 100_000_000  # numbers. lme4 holds it densely, in several copies.
 _MAX_FACTOR_COLUMNS = 400
@@ -50,30 +51,20 @@ def random_terms(cells: Cells, found: list[Stratum]) -> dict[str, tuple[str, Ter
     return {stratum.name: candidates[stratum.name] for stratum in found[:-1]}
 
 
-def _run_counts(cells: Cells) -> Ints:
-    """Identical replicates count once."""
-    return cells.counts if cells.stochastic else cells.observed.astype(np.intp)
-
-
 class Model:
     """The mixed model of some cells. NumPy finds its optimum, and lme4 evaluates it there."""
 
     def __init__(self, cells: Cells, layout: Layout) -> None:
         self._cells, self._layout = cells, layout
         self.strata = strata(cells, random_sizes(cells.factors.sizes))
-        # With families, the closed form is the model of their means.
-        self._counts = (~np.isnan(layout.table)).astype(np.intp) if cells.families else _run_counts(cells)
-        self._within = 0.0 if cells.families else float(cells.squares.sum())
 
     @cached_property
     def _closed_form(self) -> Reml:
-        sizes = random_sizes(self._layout.factors)
-        terms = terms_of(sizes) if self._within else terms_of(sizes)[:-1]
-        return Reml(self._layout.table, self._counts, self._within, self._layout.groups, sizes, terms)
+        return closed_form(self._cells, self._layout, random_sizes(self._layout.factors))
 
     @cached_property
     def _optimum(self) -> Point | None:
-        return self._closed_form.optimum() if self._within or self._layout.interaction.any() else None
+        return self._closed_form.optimum() if self._closed_form.within or self._layout.interaction.any() else None
 
     def satterthwaite_tests(self) -> list[tuple[float, float]]:
         """F and its denominator's df for each fixed term, as in lmerTest's `anova`."""
@@ -83,7 +74,7 @@ class Model:
         uncertainty = self._closed_form.uncertainty(optimum)
         contrasts = [np.kron(against_first(layout.features, b), against_first(layout.factors, w)) for w, b in terms]
         if len(terms) == 1:  # lmerTest then takes the sequential contrasts, whose df differ a little
-            runs = self._counts.sum(axis=0)
+            runs = self._closed_form.counts.sum(axis=0)
             others = np.tril(np.ones((len(runs), len(runs))))[:, 1:]
             others[0] = 1
             weights = others * runs[:, None]
@@ -118,7 +109,7 @@ class Model:
 
     def _reml(self, moments: Floats) -> tuple[list[float], float, dict[str, str], str]:
         cells = self._cells
-        if cells.observed.sum() * len(cells.algorithms) * len(cells.groups.levels) > MAX_DESIGN_MATRIX:
+        if cells.observed.sum() * len(cells.algorithms) * len(cells.features.levels) > MAX_DESIGN_MATRIX:
             raise RError(f"lme4's design matrix would pass the limit of {MAX_DESIGN_MATRIX:,} numbers.")
         closed = None if cells.families else self._optimum
         ratios = closed.ratios if closed else moments[:-1].clip(0) / moments[-1]
@@ -147,8 +138,8 @@ def _cell_frame(cells: Cells, terms: list[tuple[str, Term]]) -> pd.DataFrame:
     """One row per cell, centred, with a factor for the fixed part and one for each random term."""
     instance, algorithm = np.nonzero(cells.observed)
     k, y = len(cells.algorithms), cells.means[cells.observed]
-    fixed = _factor(cells.groups.codes[instance] * k + algorithm)
-    columns = {"y": y - y.mean(), "runs": _run_counts(cells)[cells.observed], "fixed": fixed}
+    fixed = _factor(cells.features.codes[instance] * k + algorithm)
+    columns = {"y": y - y.mean(), "runs": run_counts(cells)[cells.observed], "fixed": fixed}
     for number, (unit, term) in enumerate(terms):
         units = cells.families.codes[instance] if cells.families and unit == FAMILY else instance
         levels = indicators(random_sizes(cells.factors.sizes), term).argmax(axis=1)

@@ -46,7 +46,7 @@ def crosscheck(file: str, **options: Any) -> bool:
 
 
 def _store(study: str, options: dict[str, Any]) -> Path:
-    from pyspot.results.store import FILE_NAME
+    from pyspot.io.store import FILE_NAME
 
     folder = Path(options.pop("out", f"{Path(study).stem}-results"))
     if (folder / "results.csv").exists() and not (folder / FILE_NAME).exists():

@@ -5,9 +5,10 @@ import platform
 import shlex
 import sys
 
-from pyspot import __version__, rbridge
+from pyspot import rbridge
 from pyspot.errors import RError
 from pyspot.rbridge.launch import rscript_path
+from pyspot.version import __version__
 
 _R_PACKAGES = {
     "lme4": "variance components and every mixed model",

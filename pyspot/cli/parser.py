@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from pyspot import __version__
+from pyspot.version import __version__
 
 
 def _number_or_column(text: str) -> float | str:

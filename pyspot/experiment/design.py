@@ -14,8 +14,8 @@ import numpy as np
 
 from pyspot.algorithms import Program
 from pyspot.errors import InputError, check_choice, check_count, check_number, unknown
+from pyspot.io.store import RUN_COLUMNS
 from pyspot.problems import Pool
-from pyspot.results.store import RUN_COLUMNS
 
 MAX_RUNS = 20_000_000
 

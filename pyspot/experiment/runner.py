@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from pyspot import __version__
 from pyspot.arrays import Floats, Ints
+from pyspot.data import Results
 from pyspot.errors import InputError, StudyError, check_choice, check_count
 from pyspot.experiment.design import Design
 from pyspot.experiment.execution import SLICE, Key, Record, run_many_of
 from pyspot.experiment.fingerprint import fingerprint, item_fingerprint
 from pyspot.experiment.workers import Answer, InProcess, Workers, lost_run
-from pyspot.results import Results
-from pyspot.results.store import Member, Store, to_results
+from pyspot.io.store import Member, Store, to_results
+from pyspot.version import __version__
 
 _MAX_CHUNK = 4096
 _ABSENT, _FAILED, _FINISHED = 0, 1, 2

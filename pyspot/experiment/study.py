@@ -14,12 +14,12 @@ import numpy as np
 
 from pyspot.algorithms import ES, Program, RandomSearch
 from pyspot.arrays import Floats
+from pyspot.data.intake import columns
+from pyspot.data.intake.values import to_numbers
 from pyspot.errors import InputError, check_choice
 from pyspot.experiment.design import Design, Variant, grid
+from pyspot.io.files import read_table
 from pyspot.problems import FittedSeries, GaussianLandscapes, PerturbedSeries, Pool, TimeSeries
-from pyspot.results import columns
-from pyspot.results.files import read_table
-from pyspot.results.values import to_numbers
 
 _PROBLEMS: dict[str, Any] = {
     "time-series": TimeSeries,

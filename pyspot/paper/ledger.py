@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyspot.document import Listing, Part, Table
 from pyspot.report import Illustration
 from pyspot.stats import AnovaTable, Fit
-from pyspot.tables import Listing, Part, Table
 
 UNEXPLAINED = "No known cause."
 COLUMNS = ["study", "quantity", "printed", "computed", "status", "note"]

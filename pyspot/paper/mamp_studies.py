@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 
 from pyspot import plots, stats
 from pyspot.analysis import analyze
+from pyspot.data import Results
+from pyspot.document import p_phrase
+from pyspot.numerics.distributions import chi2_p, f_p
 from pyspot.paper.data import INSTANCES, REPLICATES
 from pyspot.paper.ledger import Ledger
 from pyspot.paper.samp_studies import qq_pair
 from pyspot.plots.style import new_figure
-from pyspot.results import Results
-from pyspot.stats.distributions import chi2_p, f_p
-from pyspot.tables import p_phrase
 
 _FACTORS = ["mut", "sreco", "oreco"]
 _FIXED = "yLog ~ (mut + sreco + oreco)^2"

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from pyspot import __version__, rbridge
+from pyspot import rbridge
+from pyspot.document import Document, Part, Section, Table
 from pyspot.errors import counted
 from pyspot.paper import data, mamp_studies, samp_studies
 from pyspot.paper.ledger import COLUMNS, UNEXPLAINED, Ledger
 from pyspot.report import Illustration, write_report
 from pyspot.report.illustrations import illustrations
-from pyspot.tables import Document, Part, Section, Table
+from pyspot.version import __version__
 
 _PACKAGES = ["lme4", "LMERConvenienceFunctions"]
 

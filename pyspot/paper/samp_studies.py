@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pyspot import plots, stats
+from pyspot.numerics.distributions import f_p
 from pyspot.paper import data
 from pyspot.paper.data import INSTANCES, REPLICATES
 from pyspot.paper.ledger import Ledger
 from pyspot.plots.style import new_figure
-from pyspot.stats.distributions import f_p
 
 FORMULA = "yLog ~ 1 + (1 | fSeed)"
 _RUNS, _DF = INSTANCES * REPLICATES, (INSTANCES - 1, INSTANCES * (REPLICATES - 1))

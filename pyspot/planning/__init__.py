@@ -1,6 +1,6 @@
 """How many instances and runs a study needs, from a pilot."""
 
+from pyspot.planning.plan import plan
 from pyspot.planning.result import Plan
-from pyspot.planning.steps import plan
 
 __all__ = ["Plan", "plan"]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyspot.analysis.units import check_estimable, sampled_units
+from pyspot.comparison.estimability import check_estimable
+from pyspot.comparison.sampling import sampled_units
+from pyspot.data import Results
 from pyspot.errors import InputError
-from pyspot.results import Results
-from pyspot.stats.components import limits
-from pyspot.stats.contrasts import orthonormal
+from pyspot.numerics.components import limits
+from pyspot.numerics.contrasts import orthonormal
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Pilot:
         units, k = sampled_units(cells), len(cells.algorithms)
         if k < 2 or len(units.names) < 2:
             raise InputError(f"A pilot needs at least two algorithms on at least two {units.plural}.")
-        check_estimable(units, cells)
+        check_estimable(units.layout, cells)
         layout = units.layout
         replicates = 1 / float(np.mean(1 / cells.counts[cells.observed]))
         size = len(cells.instances) / len(units.names)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from pyspot.stats.rotation import rotation_p
+from pyspot.numerics.rotation import rotation_p
 
 SIMULATIONS = 2_000
 _SIMULATE_BELOW = 80  # degrees of freedom. Beyond them the rotation test and the F test have the same power.

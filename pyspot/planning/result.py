@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyspot import __version__
+from pyspot.document import Document, Section, Table, number, percent, records
 from pyspot.errors import counted
 from pyspot.planning.pilot import Pilot
-from pyspot.tables import Document, Section, Table, number, percent, records
+from pyspot.version import __version__
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,12 +9,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from pyspot.analysis import Analysis, Comparison
+from pyspot.analysis import Analysis
+from pyspot.classical import Test
+from pyspot.comparison.pairs import Comparison
+from pyspot.document import confidence_level, number
 from pyspot.errors import InputError, check_choice, counted
-from pyspot.lecture import Test
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, GREY, ORANGE, PALE, TEXT
-from pyspot.tables import confidence_level, number
 
 Compared = Analysis | Test | Comparison
 _MOST_PAIRS = 15
@@ -107,7 +108,7 @@ def critical_difference(result: Compared, ax: Axes | None = None) -> Axes:
     comparison = _comparison(result, with_pairs=True)
     count = style.shown(len(comparison.means), 30, 25)
     values = comparison.means["mean"].to_numpy()[:count]
-    clipped = [range(group.start, min(group.stop, count)) for group in comparison.groups if group.start < count - 1]
+    clipped = [range(group.start, min(group.stop, count)) for group in comparison.cliques if group.start < count - 1]
     groups = [group for i, group in enumerate(clipped) if not i or group.stop > clipped[i - 1].stop]
     lanes: list[int] = []  # where each one's last bar ends
     placed = []

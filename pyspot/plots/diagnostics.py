@@ -8,11 +8,11 @@ from scipy import special
 
 from pyspot.analysis import Analysis
 from pyspot.arrays import Floats
+from pyspot.data import Results
+from pyspot.document import percent
 from pyspot.errors import InputError
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, ORANGE, TEXT
-from pyspot.results import Results
-from pyspot.tables import percent
 
 
 def _points(ax: Axes, x: Floats, y: Floats) -> None:

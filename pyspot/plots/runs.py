@@ -9,14 +9,15 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from pyspot.analysis import Analysis
-from pyspot.analysis.units import best_first
 from pyspot.arrays import Floats, Ints, observed_mean
+from pyspot.classical import Test
+from pyspot.comparison.sampling import best_first
+from pyspot.data import Cells, Factors, Results
 from pyspot.errors import check_choice
-from pyspot.lecture import Test
+from pyspot.io import Source, as_results
+from pyspot.numerics.layout import Layout
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, GREY, TEXT
-from pyspot.results import Cells, Factors, Results, Source, as_results
-from pyspot.stats.layout import Layout
 
 Runs = Source | Analysis | Test
 
@@ -155,9 +156,11 @@ def _marginal_means(cells: Cells, x: str | None, trace: str | None) -> tuple[Flo
     def levels(name: str | None, codes: Ints, labels: list[str]) -> tuple[Ints, list[str]]:
         if name is None:
             return codes, labels
-        check_choice("factor or feature", name, [*cells.factors.levels, *cells.groups.levels])
+        check_choice("factor or feature", name, [*cells.factors.levels, *cells.features.levels])
         owner, rows = (
-            (cells.factors, algorithm) if name in cells.factors.levels else (cells.groups, cells.groups.codes[instance])
+            (cells.factors, algorithm)
+            if name in cells.factors.levels
+            else (cells.features, cells.features.codes[instance])
         )
         found = Factors.of(owner.levels, [name])
         return found.codes[rows], found.labels

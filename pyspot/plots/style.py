@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pyspot import markup
 from pyspot.arrays import Ints
+from pyspot.document import markup
 
 WIDTH = 6.4  # inches: a page's text block
 MOST_ROWS, SHOWN_ROWS = 40, 30  # more rows than the first are cut to the second

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from pyspot.document import percent
 from pyspot.planning import Plan
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, GREY
 from pyspot.racing import Race
-from pyspot.tables import percent
 
 
 def race(result: Race, ax: Axes | None = None) -> Axes:

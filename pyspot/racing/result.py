@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyspot import __version__, markup
-from pyspot.analysis.evidence import comparison_tables
-from pyspot.analysis.result import Analysis, study_provenance
+from pyspot.analysis.result import Analysis
+from pyspot.analysis.sections import comparison_tables
 from pyspot.arrays import Ints
+from pyspot.comparison.provenance import study_provenance
+from pyspot.document import Document, Section, Table, markup, number, records
 from pyspot.errors import counted, listing
 from pyspot.racing.rules import TESTS
-from pyspot.racing.tracks import Live, Track
-from pyspot.tables import Document, Section, Table, number, records
+from pyspot.racing.sources import Live, Track
+from pyspot.version import __version__
 
 LOG_COLUMNS = ["marker", "task", "alive", "best", "mean_best", "runs"]
 MARKERS = "Markers: x no test, = nobody dropped, - some dropped."

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from pyspot.document import Document, Table
 from pyspot.report.illustrations import illustrations
-from pyspot.tables import Document, Table
 
 _TABLE_FORMS = {"tex": Table.to_latex, "md": Table.to_markdown, "csv": Table.to_csv}
 _FIGURE_FORMS = ("pdf", "svg", "png")

@@ -11,11 +11,11 @@ import matplotlib
 
 from pyspot import plots
 from pyspot.analysis import Analysis
+from pyspot.classical import Test
+from pyspot.document import Document
 from pyspot.errors import InputError
-from pyspot.lecture import Test
 from pyspot.planning import Plan
 from pyspot.racing import Race
-from pyspot.tables import Document
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _(analysis: Analysis) -> list[Illustration]:
     pairs, section = len(lead.pairs) > 0, "Ranks" if analysis.ranked else "Means and pairs"
     means = "Each algorithm's mean. Overlap is no test, since the instances move all algorithms together."
     by_differences = pairs and lead.pairs["lower"].notna().any()
-    factors, features = (list(own.sizes) * own.crossed for own in (cells.factors, cells.groups))
+    factors, features = (list(own.sizes) * own.crossed for own in (cells.factors, cells.features))
     factorial = partial(plots.interaction, x=factors[1], trace=factors[0]) if len(factors) > 1 else plots.interaction
     featured = partial(plots.interaction, x=features[0]) if features else plots.interaction
     return _chosen(

@@ -1,10 +1,7 @@
-"""Statistics: mixed models through lme4, and the ANOVA route in NumPy and SciPy.
+"""Statistics on any DataFrame: mixed models through lme4, and the ANOVA route in NumPy and SciPy."""
 
-The names here take DataFrames. The modules below them take arrays, and `analyze` and `test` are composed from those.
-"""
-
-from pyspot.stats.adjust import adjust_p
-from pyspot.stats.classical import AnovaTable, aov, mean_interval, paired_comparison_intervals, tukey_hsd
+from pyspot.numerics.adjust import adjust_p
+from pyspot.stats.anova_tables import AnovaTable, aov, mean_interval, paired_comparison_intervals, tukey_hsd
 from pyspot.stats.convenience import BackFit, Trimmed, backfit, pamer, romr
 from pyspot.stats.mixed import Fit, LikelihoodRatio, Simplified, anova, dataset, likelihood_ratio, lm, lmer, simplify
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pyspot import rbridge
+from pyspot.data.names import natural_order
+from pyspot.document import Document, Listing, Section, Table
 from pyspot.errors import InputError, check_choice, check_number
-from pyspot.results.values import natural_order
-from pyspot.stats.distributions import chi2_p
-from pyspot.stats.shortcut import known_optimum
-from pyspot.tables import Document, Listing, Section, Table
+from pyspot.numerics.distributions import chi2_p
+from pyspot.stats.fast_optimum import known_optimum
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,0 +1,129 @@
+"""An analysis redone by a stand-alone R script, and compared number by number."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pyspot import rbridge
+from pyspot.analysis.analyze import analyze
+from pyspot.analysis.refinement import Coded, coded
+from pyspot.analysis.result import Analysis
+from pyspot.comparison.pairs import Comparison
+from pyspot.document import Document, Part, Section, Table, records, spreadsheet_safe
+from pyspot.errors import RError, counted
+from pyspot.io import Source
+from pyspot.numerics.terms import fixed_terms
+
+Row = tuple[str, str, float]  # the key that the script also forms, the quantity in words, its value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Crosscheck(Document):
+    """`table` has a row for each number, with the status "agrees", "differs" or "not recomputed"."""
+
+    table: pd.DataFrame
+    folder: Path
+
+    @property
+    def agrees(self) -> bool:
+        return not (self.table["status"] == "differs").any()
+
+    def sections(self) -> list[Section]:
+        status = self.table["status"]
+        checked, differing = int((status != "not recomputed").sum()), int((status == "differs").sum())
+        summary = (
+            f"{differing:,} of {checked:,} numbers differ." if differing else f"All {checked:,} numbers agree with R."
+        )
+        if skipped := len(status) - checked:
+            summary += f" The script does not recompute {counted(skipped, 'further number')}."
+        shown = self.table.sort_values("status", key=lambda own: own != "differs", kind="stable")
+        digits = dict.fromkeys(("pyspot", "R"), "{:.10g}".format)
+        parts: list[Part] = [summary, f"To repeat this without pyspot, run `Rscript crosscheck.R` in {self.folder}."]
+        return [Section("Cross-check", [*parts, Table("Numbers", shown, formats=digits, most=30)])]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"agrees": self.agrees, "numbers": records(self.table)}
+
+
+def crosscheck(source: Source | Analysis, out: str | os.PathLike[str] = "crosscheck", **options: Any) -> Crosscheck:
+    """Write the data and an R script into the folder `out`, and run it. `options` are those of `analyze`."""
+    analysis = source if isinstance(source, Analysis) else analyze(source, **options)
+    cells, folder = analysis.results.cells, Path(out)
+    model = coded(cells)
+    folder.mkdir(parents=True, exist_ok=True)
+    labels = {
+        "algorithm_name": [cells.algorithms[code - 1] for code in model.frame["algorithm"]],
+        "instance_name": [cells.instances[code - 1] for code in model.frame["instance"]],
+    }
+    numbers = pd.DataFrame(_numbers(analysis, model), columns=["key", "quantity", "pyspot"]).dropna()
+    for name, frame in (("data", model.frame.assign(**labels)), ("pyspot", numbers)):
+        spreadsheet_safe(frame).to_csv(folder / f"crosscheck-{name}.csv", index=False)
+    settings = {
+        "factors": " ".join(model.factors.values()),
+        "features": " ".join(model.features.values()),
+        "random": "" if analysis.units.layout.errors else " ".join(":".join(term) for term in model.random.values()),
+        "unit": analysis.units.kind,
+        "chance_in_runs": str(analysis.units.layout.errors is not None).upper(),
+        "maximize": str(cells.maximize).upper(),
+        "alpha": repr(analysis.alpha),
+        "pairs": analysis.pair_method,
+    }
+    pd.Series(settings, name="value").to_csv(folder / "crosscheck-settings.csv", index_label="setting")
+    script = Path(shutil.copy(rbridge.SCRIPTS / "crosscheck.R", folder))
+    (answer := folder / "crosscheck-comparison.csv").unlink(missing_ok=True)
+    finished = rbridge.rscript(script, str(folder))
+    if not answer.exists():
+        raise RError(f"{script} stopped: {finished.stderr.strip()[-1000:]} `pyspot doctor` checks the R packages.")
+    found = pd.read_csv(answer, usecols=["R", "status"])
+    return Crosscheck(numbers[["quantity", "pyspot"]].reset_index(drop=True).join(found), folder)
+
+
+def _numbers(analysis: Analysis, model: Coded) -> Iterator[Row]:
+    layout, names = analysis.units.layout, analysis.results.cells.algorithms
+    terms = {":".join(w + b): ":".join(own) for (w, b), own in zip(fixed_terms(layout), model.fixed, strict=True)}
+    codes = {name: code for code, name in enumerate(names, 1)}
+    yield from _tests(analysis.fixed_effects, terms, "value")
+    for name, variance in analysis.variance_components.items():
+        yield f"variance {':'.join(model.random.get(name, [name]))}", f"variance of {name}", variance
+    yield "criterion", "REML criterion", analysis.variances.criterion
+    yield from _comparison(analysis.comparison, codes, "value")
+    if analysis.predictions is not None and len(layout.members) == 1:
+        for row in records(analysis.predictions):
+            for side in ("lower", "upper"):
+                yield (
+                    f"prediction {codes[row['algorithm']]} {side}",
+                    f"prediction for {row['algorithm']}: {side}",
+                    row[side],
+                )
+    if analysis.ranked:
+        yield from _tests(analysis.ranked.fixed_effects, terms, "rank")
+        yield from _comparison(analysis.ranked.comparison, codes, "rank")
+
+
+def _tests(tests: pd.DataFrame, terms: dict[str, str], scale: str) -> Iterator[Row]:
+    for row in records(tests):
+        for column in ("F", "df1", "df2", "p_uncorrected", "epsilon", "p_greenhouse_geisser", "p"):
+            yield (
+                f"{scale} test {terms[row['term']]} {column}",
+                f"{scale}: test of {row['term']}: {column}",
+                row[column],
+            )
+
+
+def _comparison(comparison: Comparison, codes: dict[str, int], scale: str) -> Iterator[Row]:
+    for row in records(comparison.means):
+        for column in ("mean", "lower", "upper"):
+            yield (
+                f"{scale} mean {codes[row['algorithm']]} {column}",
+                f"{scale}: {row['algorithm']}: {column}",
+                row[column],
+            )
+    for row in records(comparison.pairs):
+        for column in ("difference", "lower", "upper", "p"):
+            key = f"{scale} pair {codes[row['a']]} {codes[row['b']]} {column}"
+            yield key, f"{scale}: {row['a']} - {row['b']}: {column}", row[column]

@@ -1,0 +1,7 @@
+"""The one table that every analysis takes, from a run or from a file."""
+
+from pyspot.data.cells import Cells
+from pyspot.data.factors import Factors
+from pyspot.data.results import Results
+
+__all__ = ["Cells", "Factors", "Results"]

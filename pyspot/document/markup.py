@@ -1,0 +1,68 @@
+"""Escaping that keeps users' text as text in each output format."""
+
+import re
+import textwrap
+import unicodedata
+
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # After \\ or \midrule these two would be read as options.
+    "[": "{[}",
+    "*": "{*}",
+    "≤": r"\ensuremath{\le}",
+    "≥": r"\ensuremath{\ge}",
+    "−": r"\ensuremath{-}",
+    "∞": r"\ensuremath{\infty}",
+}
+# pdfLaTeX has no Greek in text mode, and no command for the letters that look Latin.
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon"
+for _letter, _name in zip("αβγδεζηθικλμνξοπρςστυφχψω", [*_GREEK.split(), "phi", "chi", "psi", "omega"], strict=True):
+    _LATEX[_letter] = _name if _name == "o" else rf"\ensuremath{{\{_name}}}"
+    if _letter in "γδθλξπσυφψω":
+        _LATEX[_letter.upper()] = rf"\ensuremath{{\{_name.title()}}}"
+_LATEX.update(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+_LATEX_TABLE = str.maketrans(_LATEX)
+
+
+def one_line(text: str) -> str:
+    """Line breaks and terminal control codes become spaces."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+
+
+def wrapped(paragraph: str) -> str:
+    """A paragraph in lines that fit a terminal."""
+    return textwrap.fill(one_line(paragraph), 100, break_on_hyphens=False, break_long_words=False)
+
+
+def latex(text: str) -> str:
+    r"""Text that LaTeX prints as it is.
+
+    >>> print(latex("50% of EA_{λ}"))
+    50\% of EA\_\{\ensuremath{\lambda}\}
+    """
+    escaped = unicodedata.normalize("NFC", one_line(text)).translate(_LATEX_TABLE)
+    return re.sub(r"-(?=-)", "-{}", escaped)
+
+
+def markdown(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", one_line(text))
+
+
+def spreadsheet(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    is_number = re.fullmatch(r"[+-]\d+(\.\d+)?([eE][+-]?\d+)?", text)
+    return "'" + text if re.match(r"'*\s*[=+\-@]", text) and not is_number else text
+
+
+def from_spreadsheet(text: str) -> str:
+    """Undo `spreadsheet`."""
+    return text[1:] if text.startswith("'") and spreadsheet(text[1:]) == text else text

@@ -1,0 +1,171 @@
+"""The table that class-level statistics work on, and the algorithms' means with their uncertainty."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from pyspot.arrays import ROUNDING, Bools, Floats, Ints, divide, observed_mean
+from pyspot.numerics.contrasts import Sizes
+
+
+@dataclass(frozen=True)
+class RunErrors:
+    """For fixed instances: the variance of each cell's mean, its degrees of freedom, and the cell's runs."""
+
+    variances: Floats
+    df: Floats
+    counts: Ints
+    pooled: float
+    pooled_df: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One group's means, as a common level plus effects that sum to zero.
+
+    The covariance of the estimates is rows' rows. Level and effects stay apart, since instances may differ by many
+    orders of magnitude more than algorithms do.
+    """
+
+    level: float
+    effects: Floats
+    level_rows: Floats
+    effect_rows: Floats
+    df: Floats  # of each algorithm's variance
+    independent: bool  # each row belongs to one algorithm, not to one instance
+
+    @property
+    def means(self) -> Floats:
+        return self.level + self.effects
+
+    @property
+    def variances(self) -> Floats:
+        return np.asarray(((self.effect_rows + self.level_rows[:, None]) ** 2).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Means [unit, algorithm], NaN where missing. A unit is what was sampled: an instance, or a family of them.
+
+    `groups` gives each unit's combination of `features`. With `errors` the units are fixed: chance lies in the runs.
+    """
+
+    table: Floats
+    factors: Sizes
+    groups: Ints
+    features: Sizes = field(default_factory=dict)
+    errors: RunErrors | None = None
+    known_rounding: Floats | None = None
+
+    @classmethod
+    def plain(cls, table: Floats, rounding: Floats | None = None) -> "Layout":
+        """Without factors or features."""
+        return cls(table, {"algorithm": table.shape[1]}, np.zeros(len(table), dtype=np.intp), known_rounding=rounding)
+
+    @cached_property
+    def rounding(self) -> Floats:
+        return ROUNDING * np.abs(self.table) if self.known_rounding is None else self.known_rounding
+
+    @cached_property
+    def complete(self) -> bool:
+        return not np.isnan(self.table).any()
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        return [np.flatnonzero(self.groups == group) for group in range(self.groups.max() + 1)]
+
+    @cached_property
+    def centred(self) -> Floats:
+        """Each unit's row less its mean. Rows that differ only by rounding become exactly zero."""
+        rows = self.table - observed_mean(self.table, 1)[:, None]
+        flat = ~(np.abs(rows) > self.rounding).any(axis=1)
+        return np.where(flat[:, None], 0 * rows, rows)
+
+    @cached_property
+    def additive(self) -> list[tuple[Floats, Floats, Floats]]:
+        """For each group: the least-squares effects of the algorithms, the units' levels and the interaction."""
+        fits = []
+        for units in self.members:
+            rows = self.centred[units]
+            observed = ~np.isnan(rows)
+            effects = (
+                rows.mean(axis=0) if observed.all() else np.linalg.solve(information(observed), np.nansum(rows, 0))
+            )
+            shift = observed @ effects / observed.sum(axis=1)
+            interaction = np.nan_to_num(rows - effects + shift[:, None])
+            if not (np.abs(interaction) > np.nanmax(self.rounding[units], axis=1, keepdims=True)).any():
+                interaction = np.zeros_like(interaction)
+            fits.append((effects, observed_mean(self.table[units], 1) - shift, interaction))
+        return fits
+
+    @cached_property
+    def effects(self) -> Floats:
+        """The algorithms' effects, with all groups weighted equally."""
+        return np.asarray(np.mean([effects for effects, _, _ in self.additive], axis=0))
+
+    @cached_property
+    def interaction(self) -> Floats:
+        """What the additive fit leaves, with 0 for missing cells."""
+        return self._by_unit([interaction for _, _, interaction in self.additive])
+
+    @cached_property
+    def levels(self) -> Floats:
+        return self._by_unit([levels for _, levels, _ in self.additive])
+
+    @cached_property
+    def filled(self) -> Floats:
+        """The table with the additive fit in its gaps."""
+        fit = self._by_unit([levels[:, None] + effects for effects, levels, _ in self.additive])
+        return np.where(np.isnan(self.table), fit, self.table)
+
+    def _by_unit(self, parts: list[Floats]) -> Floats:
+        return np.concatenate(parts)[np.argsort(np.concatenate(self.members))]
+
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        return [self._estimate(units, *fit) for units, fit in zip(self.members, self.additive, strict=True)]
+
+    def _estimate(self, units: Ints, effects: Floats, levels: Floats, interaction: Floats) -> Estimate:
+        n, level = len(units), float(levels.mean())
+        if self.errors:
+            parts, df = self.errors.variances[units] / n**2, self.errors.df[units]
+            rows = np.diag(np.sqrt(parts.sum(axis=0)))
+            df = welch_df(parts, df)
+            return Estimate(level, effects, rows.mean(axis=1), rows - rows.mean(axis=1, keepdims=True), df, True)
+        observed = ~np.isnan(self.table[units])
+        present = in_company(observed).astype(float)
+        spread = levels - level
+        if not (np.abs(spread) > np.nanmax(self.rounding[units], axis=1)).any():
+            spread = np.zeros(n)
+        # Each unit's pull on the estimates: the sandwich estimator, scaled so that complete data give s^2 / n.
+        pulls = interaction * np.sqrt(present / (present - 1))
+        pulls = pulls / n if observed.all() else np.linalg.solve(information(observed), pulls.T).T
+        pulls -= pulls.mean(axis=1, keepdims=True)
+        usual = (observed / observed.sum(axis=1, keepdims=True)).mean(axis=0)
+        return Estimate(level, effects, spread / np.sqrt(n * (n - 1)) - pulls @ usual, pulls, present - 1.0, False)
+
+
+def in_company(observed: Bools) -> Ints:
+    """On how many units each algorithm met another. A unit that it has to itself says nothing about its effect."""
+    return np.asarray(observed[observed.sum(axis=1) > min(1, observed.shape[1] - 1)].sum(axis=0))
+
+
+def information(observed: Bools) -> Floats:
+    """The normal matrix of the algorithms' effects, with their sum held at zero.
+
+    It is singular if they form islands.
+    """
+    counts = observed.astype(float)
+    return np.asarray(np.diag(counts.sum(axis=0)) - counts.T @ (counts / counts.sum(axis=1, keepdims=True)) + 1)
+
+
+def welch_df(variances: Floats, df: Floats) -> Floats:
+    """The df of sums of variances along the first axis. Without any variance, the plain sum."""
+    total = variances.sum(axis=0)
+    return np.where(total == 0, df.sum(axis=0), divide(1, divide(divide(variances, total) ** 2, df).sum(axis=0)))
+
+
+def sign_test_p(df: Floats | float) -> Floats:
+    """Differences without any variance give t no footing. All df + 1 have one sign, and this is how likely that is."""
+    return np.asarray(np.exp2(-np.asarray(df, dtype=float)))

@@ -1,0 +1,68 @@
+"""The random strata of a design: instances and families, each crossed with the algorithm factors."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pyspot.arrays import Floats, Ints
+from pyspot.data import Cells
+from pyspot.numerics.components import RESIDUAL, Stratum
+from pyspot.numerics.contrasts import Sizes, orthonormal, terms_of
+from pyspot.numerics.layout import Layout
+
+INSTANCE, FAMILY = "instance", "family"
+
+
+def instance_layout(cells: Cells) -> Layout:
+    return Layout(
+        cells.means, cells.factors.sizes, cells.features.codes, cells.features.sizes, known_rounding=cells.rounding
+    )
+
+
+def strata(cells: Cells, sizes: Sizes) -> list[Stratum]:
+    """Mean squares of the cell means, in units of single runs: the usual ones on balanced data.
+
+    Unequal counts enter by their harmonic mean. Gaps are filled additively and cost their degrees of freedom. Without
+    variance within cells the last interaction is the residual.
+    """
+    layout = instance_layout(cells)
+    runs = 1 / np.mean(1 / cells.counts[cells.observed]) if cells.stochastic else 1.0
+    # Level and interaction stay apart, so that instances of huge scale do not round the interaction away.
+    table = np.column_stack([layout.levels, layout.interaction])
+    groups, found = layout.groups, []
+    if cells.families:
+        families = cells.families.codes
+        behind = runs / np.mean(1 / np.bincount(families))
+        found += _crossed(sizes, means_by(table, families), family_groups(cells, families), [FAMILY], behind, 0)
+        groups = families
+    found += _crossed(sizes, table, groups, [FAMILY, INSTANCE], runs, int((~cells.observed).sum()))
+    found = [stratum for stratum in found if stratum.df > 0]
+    if cells.stochastic:
+        return [*found, Stratum(RESIDUAL, frozenset(), cells.within_df, cells.within_variance, 1.0)]
+    return [*found[:-1], Stratum(RESIDUAL, frozenset(), found[-1].df, found[-1].mean_square, 1.0)] if found else []
+
+
+def means_by(table: Floats, codes: Ints) -> Floats:
+    """For each code, the mean of its rows without their gaps."""
+    return pd.DataFrame(table).groupby(codes).mean().to_numpy()
+
+
+def family_groups(cells: Cells, families: Ints) -> Ints:
+    groups = np.zeros(families.max() + 1, dtype=np.intp)
+    groups[families] = cells.features.codes
+    return groups
+
+
+def _crossed(sizes: Sizes, table: Floats, groups: Ints, units: list[str], runs: float, gaps: int) -> list[Stratum]:
+    k = table.shape[1] - 1
+    deviations = table - means_by(table, groups)[groups]
+    found = []
+    for term in terms_of(sizes):
+        part = deviations[:, 1:] @ orthonormal(sizes, term) if term else deviations[:, :1] * math.sqrt(k)
+        df = (len(table) - groups.max() - 1 - (gaps / (k - 1) if term else 0)) * part.shape[1]
+        square = runs * (part**2).sum() / df if df > 1e-9 else np.nan
+        behind = runs * k / math.prod(sizes[name] for name in term)
+        factors = frozenset([*units, *(f":{name}" for name in term)])
+        found.append(Stratum(":".join([units[-1], *term]), factors, round(df, 9), square, behind))
+    return found
