@@ -10,10 +10,21 @@ ADJUSTMENTS = {"holm": "Holm's", "bonferroni": "Bonferroni's", "bh": "Benjamini 
 
 
 def adjust_p(p: ArrayLike, method: str = "holm") -> Floats:
-    """As R's `p.adjust`, for "holm", "bonferroni", "bh" or "none". A NaN is no test.
+    """Adjust p-values for the number of tests, as R's `p.adjust` does.
 
-    >>> adjust_p([0.01, 0.04, 0.03])
-    array([0.03, 0.06, 0.06])
+    With the m values in ascending order, Bonferroni's p_i is m p_i, Holm's is the largest (m - j + 1) p_j for j <= i,
+    and Benjamini and Hochberg's is the smallest m p_j / j for j >= i.
+
+    Args:
+        p: one p-value for each test. A NaN is no test, and stays NaN.
+        method: "holm", "bonferroni", "bh" or "none".
+
+    Returns:
+        The adjusted values, at most 1, in the order of `p`.
+
+    Examples:
+        >>> adjust_p([0.01, 0.04, 0.03])
+        array([0.03, 0.06, 0.06])
     """
     check_choice("adjustment", method, ADJUSTMENTS)
     adjusted = np.array(p, dtype=float)

@@ -24,6 +24,7 @@ def terms_of(factors: Iterable[str]) -> list[Term]:
 
 
 def _product(sizes: Sizes, term: Term, inside: Callable[[int], Floats], outside: Callable[[int], Floats]) -> Floats:
+    """The Kronecker product of one matrix per factor: `inside` for those of the term, `outside` for the others."""
     parts = [inside(size) if name in term else outside(size) for name, size in sizes.items()]
     return reduce(lambda left, right: np.asarray(np.kron(left, right), dtype=float), parts, np.ones((1, 1)))
 
@@ -33,7 +34,7 @@ def _helmert(size: int) -> Floats:
 
 
 def orthonormal(sizes: Sizes, term: Term) -> Floats:
-    """[combination, contrast]"""
+    """The term's contrasts [combination, contrast], of length 1 and orthogonal to those of all other terms."""
     return _product(sizes, term, _helmert, lambda size: np.full((size, 1), size**-0.5))
 
 
@@ -43,5 +44,5 @@ def against_first(sizes: Sizes, term: Term) -> Floats:
 
 
 def indicators(sizes: Sizes, term: Term) -> Floats:
-    """[combination, level of the term]"""
+    """A matrix [combination, level of the term] with a 1 where the combination has that level."""
     return _product(sizes, term, np.eye, lambda size: np.ones((size, 1)))

@@ -14,27 +14,32 @@ _WIDEST = 60.0  # a range of normals beyond this has a probability below the sma
 
 
 def t_p(t: ArrayLike, df: ArrayLike) -> Floats:
-    """Two-sided."""
+    """The two-sided p of Student's t."""
     return np.asarray(2 * special.stdtr(df, -np.abs(t)))
 
 
 def t_critical(alpha: float, df: ArrayLike) -> Floats:
-    """Two-sided. Each distinct df is solved once, since thousands of pairs share a few."""
+    """The two-sided critical t. Each distinct df is solved once, since thousands of pairs share a few."""
     distinct, which = np.unique(df, return_inverse=True)
     return np.asarray(-special.stdtrit(distinct, alpha / 2)[which].reshape(np.shape(df)))
 
 
 def f_p(f: Any, df1: Any, df2: Any) -> float:
+    """The upper tail of the F distribution."""
     return float(special.fdtrc(df1, df2, f))
 
 
 def chi2_p(statistic: float, df: float) -> float:
+    """The upper tail of the chi-square distribution. A statistic that rounding made negative counts as zero."""
     return float(special.chdtrc(df, max(statistic, 0.0)))
 
 
 @lru_cache(maxsize=16)
 def _log_range_tail(k: int) -> Any:
-    """A spline of log P(the range of k standard normals > w)."""
+    """A spline of log P(the range of k standard normals > w).
+
+    The tail is the integral over the largest value z of k phi(z) Phi(z)^(k-1) (1 - (1 - Phi(z - w) / Phi(z))^(k-1)).
+    """
     w = np.append(np.arange(0, 12, 0.04), np.arange(12, _WIDEST + 0.5, 0.4))[:, None]
     z = w / 2 + np.arange(-9, 9.01, 0.12)  # where the largest one lies
     below = special.log_ndtr(z)
@@ -49,27 +54,37 @@ def _log_range_tail(k: int) -> Any:
 def range_p(q: ArrayLike, k: int, df: float) -> Floats:
     """The upper tail of the studentized range, for thousands of values in the time that SciPy takes for a few."""
     given = np.asarray(q, dtype=float)
-    values = np.nan_to_num(given.ravel(), posinf=1e150)[:, None]
-    tail = _log_range_tail(k)
+    values = np.nan_to_num(given.ravel(), posinf=1e150)
     if np.isinf(df):
-        p = np.exp(tail(np.minimum(values[:, 0], _WIDEST)))
+        p = np.exp(_log_range_tail(k)(np.minimum(values, _WIDEST)))
     else:
-        # The trapezoid rule in u = log(s / sigma), from where large q put the mass to where the density does.
-        peak = -0.5 * np.log1p(values**2 / (2 * df))
-        low = np.maximum(peak, -750 / df - 40 / np.sqrt(df)) - 30 / df - 6 / np.sqrt(df)
-        high = np.minimum(np.maximum(low, peak) + 2.5, 0) + min(6 / np.sqrt(df), 2.5)
-        nodes = np.linspace(0, 1, int((high - low).max() / min(0.06, 0.55 / np.sqrt(df))) + 2)
-        p = np.empty(len(values))
-        for rows in np.array_split(np.arange(len(values)), 1 + len(values) * len(nodes) // 200_000):
-            u = low[rows] + (high - low)[rows] * nodes
-            terms = df * (u - np.expm1(2 * u) / 2) + tail(np.minimum(values[rows] * np.exp(u), _WIDEST))
-            p[rows] = np.exp(terms).sum(axis=1) * (high - low)[rows, 0] * nodes[1]
-        p *= 2 * np.exp(df / 2 * (np.log(df / 2) - 1) - special.gammaln(df / 2))
+        p = _studentized_tail(values[:, None], k, df)
     p = np.where(np.isinf(given.ravel()), 0, np.minimum(p, 1))
     return np.where(np.isnan(given), np.nan, np.where(given == 0, 1, p.reshape(given.shape)))
 
 
+def _studentized_tail(q: Floats, k: int, df: float) -> Floats:
+    """For a column of q, the mean of P(range > q s) over s^2 = chi-square / df, by the trapezoid rule in u = log s."""
+    log_tail = _log_range_tail(k)
+    # From where large q put the mass to where the density does.
+    peak = -0.5 * np.log1p(q**2 / (2 * df))
+    low = np.maximum(peak, -750 / df - 40 / np.sqrt(df)) - 30 / df - 6 / np.sqrt(df)
+    high = np.minimum(np.maximum(low, peak) + 2.5, 0) + min(6 / np.sqrt(df), 2.5)
+    width = high - low
+    nodes = np.linspace(0, 1, int(width.max() / min(0.06, 0.55 / np.sqrt(df))) + 2)
+    integrals = np.empty(len(q))
+    for rows in np.array_split(np.arange(len(q)), 1 + len(q) * len(nodes) // 200_000):
+        u = low[rows] + width[rows] * nodes
+        log_density = df * (u - np.expm1(2 * u) / 2)
+        log_terms = log_density + log_tail(np.minimum(q[rows] * np.exp(u), _WIDEST))
+        integrals[rows] = np.exp(log_terms).sum(axis=1) * width[rows, 0] * nodes[1]
+    density_constant = 2 * np.exp(df / 2 * (np.log(df / 2) - 1) - special.gammaln(df / 2))
+    return np.asarray(integrals * density_constant)
+
+
 def range_critical(alpha: float, k: int, df: float) -> float:
     # One pair's t test and Bonferroni's over all pairs enclose it.
-    low, high = (np.sqrt(2) * float(t_critical(level, min(df, 1e12))) for level in (alpha, alpha / (k * k)))
+    """The q that the studentized range of k means passes with the chance alpha."""
+    low = np.sqrt(2) * float(t_critical(alpha, min(df, 1e12)))
+    high = np.sqrt(2) * float(t_critical(alpha / (k * k), min(df, 1e12)))
     return float(scipy.optimize.brentq(lambda q: float(range_p(q, k, df)) - alpha, 0.9 * low, 1.1 * high, xtol=1e-11))

@@ -25,12 +25,17 @@ def mean_intervals(layout: Layout, alpha: float) -> Columns:
 
 
 def prediction_intervals(layout: Layout, group: int, alpha: float, extra: Floats | float = 0.0) -> Columns:
-    """For a new unit of a group, measured as the others were, plus `extra` variance within a unit."""
+    """For a new unit of a group, measured as the others were, plus `extra` variance within a unit.
+
+    The limits are mean +- t sqrt(s^2 + variance of the mean + extra), where s^2 is the algorithm's variance across the
+    group's units. Without gaps or `extra` that is mean +- t s sqrt(1 + 1 / n).
+    """
     units, estimate = layout.members[group], layout.estimates[group]
-    n, present = len(units), estimate.df + 1
+    n = len(units)
+    gaps = n - (estimate.df + 1)
     squares = ((layout.filled[units] - estimate.means) ** 2).sum(axis=0)
     # A filled gap has no interaction of its own, so it gets the algorithm's usual one.
-    squares += (layout.interaction[units] ** 2).sum(axis=0) * (n - present) / estimate.df
+    squares += (layout.interaction[units] ** 2).sum(axis=0) * gaps / estimate.df
     half = t_critical(alpha, estimate.df) * np.sqrt(squares / (n - 1) + estimate.variances + extra)
     return {"mean": estimate.means, "lower": estimate.means - half, "upper": estimate.means + half}
 
@@ -50,8 +55,8 @@ class Differences:
 
 def unit_differences(table: Floats, rounding: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Differences [pair, unit], with those that are only rounding set to zero, and their own rounding."""
-    columns, slack = table.T, rounding.T
-    differences, tolerance = columns[a] - columns[b], slack[a] + slack[b]
+    differences = table.T[a] - table.T[b]
+    tolerance = rounding.T[a] + rounding.T[b]
     differences[np.abs(differences) <= tolerance] = 0
     return differences, tolerance
 
@@ -72,7 +77,8 @@ def _moments(table: Floats, rounding: Floats, a: Ints, b: Ints) -> Floats:
         count = present.sum(axis=1)
         mean = divide(d.sum(axis=1, where=present), count)
         deviations = np.where(present, d - mean[:, None], 0)
-        squares = np.einsum("pu,pu->p", deviations, deviations) * (np.abs(deviations) > tolerance).any(axis=1)
+        varies = (np.abs(deviations) > tolerance).any(axis=1)
+        squares = np.where(varies, np.einsum("pu,pu->p", deviations, deviations), 0)
         result[:, block] = (
             mean,
             divide(squares, np.maximum(count - 1, 0)),
@@ -89,30 +95,49 @@ def two_sample_df(variances: Floats, df: Floats) -> Floats:
 
 
 def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
+    """The mean differences of the pairs (a[i], b[i]), with all groups weighted equally.
+
+    A group's mean difference has the variance s^2 / n of a paired t test or, if the units are fixed, the sum of the
+    two means' variances, as in Welch's test.
+    """
     moments = np.array([_moments(layout.table[units], layout.rounding[units], a, b) for units in layout.members])
-    mean, variance, shared, below, above = moments.swapaxes(0, 1)
-    if layout.errors:
-        own = np.array([estimate.variances for estimate in layout.estimates])
+    mean, variance, shared, below, above = moments.swapaxes(0, 1)  # each [group, pair]
+    if layout.fixed:
+        variances = np.array([estimate.variances for estimate in layout.estimates])
         df = np.array([estimate.df for estimate in layout.estimates])
-        parts, chance = own[:, a] + own[:, b], np.full(mean.shape, np.nan)
-        df = two_sample_df(np.array([own[:, a], own[:, b]]), np.array([df[:, a], df[:, b]]))
+        mean_variance = variances[:, a] + variances[:, b]
+        df = two_sample_df(np.array([variances[:, a], variances[:, b]]), np.array([df[:, a], df[:, b]]))
+        chance = np.full(mean.shape, np.nan)
     else:
+        mean_variance = divide(variance, shared)
         df = np.where(shared > 1, shared - 1, np.nan)
-        parts = divide(variance, shared)
-        wins = (shared + below - above) / 2
-        normal = special.stdtr(df, divide(-mean, np.sqrt(variance + parts)))
-        # Skewed differences can put the mean on one side and most units on the other. The counts then decide.
-        plausible = np.abs(wins - shared * normal) <= 2 * np.sqrt(shared * normal * (1 - normal)) + 0.5
-        chance = np.where((variance > 0) & plausible, normal, (wins + 0.5) / (shared + 1))
-    below, above, shared = (counts.sum(axis=0).astype(np.intp) for counts in (below, above, shared))
-    error = np.sqrt(parts.sum(axis=0)) / len(mean)
-    return Differences(mean.mean(axis=0), error, welch_df(parts, df), below, above, shared, chance.mean(axis=0))
+        chance = _chance_below(mean, variance, df, wins=(shared + below - above) / 2, shared=shared)
+    return Differences(
+        mean=mean.mean(axis=0),
+        error=np.sqrt(mean_variance.sum(axis=0)) / len(mean),
+        df=welch_df(mean_variance, df),
+        below=below.sum(axis=0).astype(np.intp),
+        above=above.sum(axis=0).astype(np.intp),
+        shared=shared.sum(axis=0).astype(np.intp),
+        chance_below=chance.mean(axis=0),
+    )
+
+
+def _chance_below(mean: Floats, variance: Floats, df: Floats, wins: Floats, shared: Floats) -> Floats:
+    """That a new difference is negative: P(t < -mean / (s sqrt(1 + 1 / n))) if the differences are normal.
+
+    Skewed differences can put the mean on one side and most units on the other. If the wins are more than two standard
+    deviations from what that chance predicts, it is (wins + 1/2) / (n + 1) instead. A tie is half a win.
+    """
+    normal = special.stdtr(df, divide(-mean, np.sqrt(variance + divide(variance, shared))))
+    plausible = np.abs(wins - shared * normal) <= 2 * np.sqrt(shared * normal * (1 - normal)) + 0.5
+    return np.where((variance > 0) & plausible, normal, (wins + 0.5) / (shared + 1))
 
 
 def pooled_variance(layout: Layout) -> tuple[float, float]:
     """One error variance for all algorithms and its df: that of the runs if units are fixed, else the interaction."""
-    if layout.errors:
-        return layout.errors.pooled, layout.errors.pooled_df
+    if layout.fixed:
+        return layout.run_errors.pooled, layout.run_errors.pooled_df
     n, k = layout.table.shape
     df = float((~np.isnan(layout.table)).sum() - n - (k - 1) * len(layout.members))
     return float(divide((layout.interaction**2).sum(), df)), df
@@ -120,17 +145,18 @@ def pooled_variance(layout: Layout) -> tuple[float, float]:
 
 def pooled_differences(layout: Layout, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     """Differences of the adjusted means, and their variances in units of the pooled variance."""
-    if errors := layout.errors:
-        parts = [np.diag((1 / errors.counts[units]).sum(axis=0)) / len(units) ** 2 for units in layout.members]
+    if layout.fixed:
+        parts = [np.diag(variances) for variances in layout.unscaled_variances]
     else:
         parts = [np.linalg.inv(information(~np.isnan(layout.table[units]))) for units in layout.members]
     covariance = np.sum(parts, axis=0) / len(parts) ** 2
-    gaps = layout.effects[a] - layout.effects[b]
-    gaps[np.abs(gaps) <= 2 * np.nanmean(layout.rounding)] = 0
-    return gaps, covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
+    difference = layout.effects[a] - layout.effects[b]
+    difference[np.abs(difference) <= 2 * np.nanmean(layout.rounding)] = 0
+    return difference, covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
 
 
 def t_test_p(mean: Floats, error: Floats, df: Floats | float) -> Floats:
+    """The two-sided p of mean / error. Where the error is zero it is a sign test's, or 1 if the mean is zero too."""
     return np.where(error == 0, np.where(mean == 0, 1.0, sign_test_p(df)), t_p(divide(mean, error), df))
 
 
@@ -140,6 +166,8 @@ def bonferroni(found: Differences, alpha: float, sharing: int = 1) -> Columns:
     `sharing` such sets of pairs share the error rate.
     """
     p = np.minimum(adjust_p(t_test_p(found.mean, found.error, found.df), "bonferroni") * sharing, 1)
-    half = t_critical(alpha / sharing / max(1, int((~np.isnan(p)).sum())), found.df) * found.error
+    tests = max(1, int((~np.isnan(p)).sum()))
+    half = t_critical(alpha / sharing / tests, found.df) * found.error
+    # Without variance the interval would be a point, and exclude zero although the sign test does not.
     half = np.where((found.error == 0) & (found.mean != 0) & (p >= alpha), np.inf, half)
     return {"difference": found.mean, "lower": found.mean - half, "upper": found.mean + half, "p": p}

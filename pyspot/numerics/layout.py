@@ -37,10 +37,12 @@ class Estimate:
 
     @property
     def means(self) -> Floats:
+        """Each algorithm's mean."""
         return self.level + self.effects
 
     @property
     def variances(self) -> Floats:
+        """The variance of each algorithm's mean."""
         return np.asarray(((self.effect_rows + self.level_rows[:, None]) ** 2).sum(axis=0))
 
 
@@ -63,16 +65,35 @@ class Layout:
         """Without factors or features."""
         return cls(table, {"algorithm": table.shape[1]}, np.zeros(len(table), dtype=np.intp), known_rounding=rounding)
 
+    @property
+    def fixed(self) -> bool:
+        """Whether the units are fixed, so that conclusions are about them and not about their class."""
+        return self.errors is not None
+
+    @property
+    def run_errors(self) -> RunErrors:
+        """`errors`, for code that knows the units to be fixed."""
+        assert self.errors is not None
+        return self.errors
+
+    @cached_property
+    def unscaled_variances(self) -> Floats:
+        """For fixed units, the variances of the means [group, algorithm] if each run has the variance 1."""
+        return np.array([(1 / self.run_errors.counts[units]).sum(axis=0) / len(units) ** 2 for units in self.members])
+
     @cached_property
     def rounding(self) -> Floats:
+        """The floating-point slack of each cell. A difference within it is no difference."""
         return ROUNDING * np.abs(self.table) if self.known_rounding is None else self.known_rounding
 
     @cached_property
     def complete(self) -> bool:
+        """Whether every algorithm has a value on every unit."""
         return not np.isnan(self.table).any()
 
     @cached_property
     def members(self) -> list[Ints]:
+        """The units of each group."""
         return [np.flatnonzero(self.groups == group) for group in range(self.groups.max() + 1)]
 
     @cached_property
@@ -89,9 +110,10 @@ class Layout:
         for units in self.members:
             rows = self.centred[units]
             observed = ~np.isnan(rows)
-            effects = (
-                rows.mean(axis=0) if observed.all() else np.linalg.solve(information(observed), np.nansum(rows, 0))
-            )
+            if observed.all():
+                effects = rows.mean(axis=0)
+            else:
+                effects = np.linalg.solve(information(observed), np.nansum(rows, axis=0))
             shift = observed @ effects / observed.sum(axis=1)
             interaction = np.nan_to_num(rows - effects + shift[:, None])
             if not (np.abs(interaction) > np.nanmax(self.rounding[units], axis=1, keepdims=True)).any():
@@ -111,6 +133,7 @@ class Layout:
 
     @cached_property
     def levels(self) -> Floats:
+        """Each unit's level in the additive fit: its mean, adjusted for the algorithms that it lacks."""
         return self._by_unit([levels for _, levels, _ in self.additive])
 
     @cached_property
@@ -120,50 +143,69 @@ class Layout:
         return np.where(np.isnan(self.table), fit, self.table)
 
     def _by_unit(self, parts: list[Floats]) -> Floats:
+        """Rows that are listed group by group, in the order of the units."""
         return np.concatenate(parts)[np.argsort(np.concatenate(self.members))]
 
     @cached_property
     def estimates(self) -> list[Estimate]:
-        return [self._estimate(units, *fit) for units, fit in zip(self.members, self.additive, strict=True)]
+        """Each group's means with their uncertainty."""
+        estimate = self._from_runs if self.fixed else self._from_units
+        return [estimate(units, *fit) for units, fit in zip(self.members, self.additive, strict=True)]
 
-    def _estimate(self, units: Ints, effects: Floats, levels: Floats, interaction: Floats) -> Estimate:
+    def _from_runs(self, units: Ints, effects: Floats, levels: Floats, interaction: Floats) -> Estimate:
+        """For fixed units: the algorithms' means are independent, with the variance sum(cell variances) / n^2."""
+        parts = self.run_errors.variances[units] / len(units) ** 2
+        rows = np.diag(np.sqrt(parts.sum(axis=0)))
+        return Estimate(
+            level=float(levels.mean()),
+            effects=effects,
+            level_rows=rows.mean(axis=1),
+            effect_rows=rows - rows.mean(axis=1, keepdims=True),
+            df=welch_df(parts, self.run_errors.df[units]),
+            independent=True,
+        )
+
+    def _from_units(self, units: Ints, effects: Floats, levels: Floats, interaction: Floats) -> Estimate:
+        """For sampled units: the sandwich estimator, scaled so that complete data give s^2 / n.
+
+        A unit's row is its pull on the estimates: the inverse of `information` times its interaction.
+        """
         n, level = len(units), float(levels.mean())
-        if self.errors:
-            parts, df = self.errors.variances[units] / n**2, self.errors.df[units]
-            rows = np.diag(np.sqrt(parts.sum(axis=0)))
-            df = welch_df(parts, df)
-            return Estimate(level, effects, rows.mean(axis=1), rows - rows.mean(axis=1, keepdims=True), df, True)
         observed = ~np.isnan(self.table[units])
         present = in_company(observed).astype(float)
         spread = levels - level
         if not (np.abs(spread) > np.nanmax(self.rounding[units], axis=1)).any():
             spread = np.zeros(n)
-        # Each unit's pull on the estimates: the sandwich estimator, scaled so that complete data give s^2 / n.
         pulls = interaction * np.sqrt(present / (present - 1))
         pulls = pulls / n if observed.all() else np.linalg.solve(information(observed), pulls.T).T
         pulls -= pulls.mean(axis=1, keepdims=True)
-        usual = (observed / observed.sum(axis=1, keepdims=True)).mean(axis=0)
-        return Estimate(level, effects, spread / np.sqrt(n * (n - 1)) - pulls @ usual, pulls, present - 1.0, False)
+        # The levels are adjusted by the effects of the algorithms present, so a pull on those moves the level too.
+        share_in_level = (observed / observed.sum(axis=1, keepdims=True)).mean(axis=0)
+        level_rows = spread / np.sqrt(n * (n - 1)) - pulls @ share_in_level
+        return Estimate(level, effects, level_rows, pulls, df=present - 1.0, independent=False)
 
 
 def in_company(observed: Bools) -> Ints:
     """On how many units each algorithm met another. A unit that it has to itself says nothing about its effect."""
-    return np.asarray(observed[observed.sum(axis=1) > min(1, observed.shape[1] - 1)].sum(axis=0))
+    needed = min(2, observed.shape[1])
+    return np.asarray(observed[observed.sum(axis=1) >= needed].sum(axis=0))
 
 
 def information(observed: Bools) -> Floats:
     """The normal matrix of the algorithms' effects, with their sum held at zero.
 
-    It is singular if they form islands.
+    For the incidence matrix N [unit, algorithm] it is diag(column sums) - N' diag(1 / row sums) N + 1 1'. It is
+    singular if the algorithms form islands that share no unit.
     """
     counts = observed.astype(float)
     return np.asarray(np.diag(counts.sum(axis=0)) - counts.T @ (counts / counts.sum(axis=1, keepdims=True)) + 1)
 
 
 def welch_df(variances: Floats, df: Floats) -> Floats:
-    """The df of sums of variances along the first axis. Without any variance, the plain sum."""
+    """The df of sums of variances v along the first axis: (sum v)^2 / sum(v^2 / df). If all v are 0, sum df."""
     total = variances.sum(axis=0)
-    return np.where(total == 0, df.sum(axis=0), divide(1, divide(divide(variances, total) ** 2, df).sum(axis=0)))
+    shares = divide(variances, total)
+    return np.where(total == 0, df.sum(axis=0), divide(1, divide(shares**2, df).sum(axis=0)))
 
 
 def sign_test_p(df: Floats | float) -> Floats:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +12,9 @@ from numpy.random import Generator
 from pyspot.arrays import Floats, Ints
 from pyspot.numerics.intervals import in_blocks, unit_differences
 
+_RANDOM_ORDERS = 200  # of the runs within their cells, in a synchronized test
 _BLOCK = 1 << 17  # numbers permuted at a time
-_SLACK = 1 - 1e-10  # a statistic that equals the observed one but for rounding counts as equal
+_ROUNDING_FACTOR = 1 - 1e-10  # a statistic that equals the observed one but for rounding counts as equal
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,24 @@ class Permuted:
     exact: bool
 
     def p(self, permuted: Floats, observed: float) -> float:
-        return float(_p((permuted >= observed * _SLACK).sum(), len(permuted), self.exact))
+        """The chance of a statistic at least as large as the observed one."""
+        return float(_p((permuted >= observed * _ROUNDING_FACTOR).sum(), len(permuted), self.exact))
 
     def range_quantile(self, alpha: float) -> float:
         """A range of totals that is passed with a chance of at most alpha."""
         ranges = np.sort(np.ptp(self.totals, axis=1))
-        place = math.ceil((1 - alpha) * (len(ranges) + (not self.exact))) - 1
+        count = len(ranges) if self.exact else len(ranges) + 1
+        place = math.ceil((1 - alpha) * count) - 1
         return float(ranges[place]) if place < len(ranges) else math.inf
 
 
 def _p(extreme: Ints | np.integer, count: int, exact: bool) -> Floats:
+    """The share of extreme permutations. Random ones are joined by the data themselves, so that p is never zero."""
     return np.asarray(extreme / count if exact else (extreme + 1) / (count + 1))
 
 
 def _batches(count: int, width: int) -> Iterator[int]:
+    """Sizes that add up to `count`, each small enough to hold that many rows of `width` numbers."""
     size = max(1, _BLOCK // width)
     return (min(size, count - done) for done in range(0, count, size))
 
@@ -45,31 +50,41 @@ def _batches(count: int, width: int) -> Iterator[int]:
 def within_instances(centred: Floats, resamples: int, rng: Generator) -> Permuted:
     """Permute each row's observed values among the algorithms that have one."""
     rows = centred[np.nansum(np.abs(centred), axis=1) > 0]
-    k = centred.shape[1]
-    patterns, which = np.unique(~np.isnan(rows), axis=0, return_inverse=True)
     # Without gaps, relabelling all rows alike changes no statistic, so the first row can stay.
-    fixed = int(len(rows) > 0 and patterns.all())
-    if _log_orders((~np.isnan(rows[fixed:])).sum(axis=1)) <= math.log(resamples):
-        totals = rows[:fixed].sum(axis=0, keepdims=True)
-        for row in rows[fixed:]:
-            options = np.zeros((math.factorial(int((~np.isnan(row)).sum())), k))
-            options[:, ~np.isnan(row)] = list(permutations(row[~np.isnan(row)]))
-            totals = (totals[:, None] + options).reshape(-1, k)
-        return Permuted(totals, True)
-    totals = np.zeros((resamples, k))
+    staying = 1 if len(rows) and not np.isnan(rows).any() else 0
+    sizes = (~np.isnan(rows[staying:])).sum(axis=1)
+    log_orders = sum(math.lgamma(size + 1) for size in sizes.tolist())
+    if log_orders <= math.log(resamples):
+        return Permuted(_all_totals(rows[:staying], rows[staying:]), exact=True)
+    return Permuted(_random_totals(rows, resamples, rng), exact=False)
+
+
+def _all_totals(staying: Floats, moving: Floats) -> Floats:
+    """The column totals for every combination of orders of the moving rows."""
+    k = moving.shape[1]
+    totals = staying.sum(axis=0, keepdims=True)
+    for row in moving:
+        observed = ~np.isnan(row)
+        options = np.zeros((math.factorial(int(observed.sum())), k))
+        options[:, observed] = list(permutations(row[observed]))
+        totals = (totals[:, None] + options).reshape(-1, k)
+    return totals
+
+
+def _random_totals(rows: Floats, resamples: int, rng: Generator) -> Floats:
+    """The column totals for random orders of the rows. Rows with the same gaps are handled together."""
+    patterns, which = np.unique(~np.isnan(rows), axis=0, return_inverse=True)
+    totals = np.zeros((resamples, rows.shape[1]))
     for number, pattern in enumerate(patterns):
-        own = rng.permuted(rows[which.ravel() == number][:, pattern], axis=1)
+        shuffled = rng.permuted(rows[which.ravel() == number][:, pattern], axis=1)
+        n, width = shuffled.shape
         # Resample b gives row i the order b + i. So each has independent orders for all rows, and yet one order is
         # drawn per resample. The shuffle above keeps neighbouring resamples from resembling each other.
-        orders = rng.permuted(np.tile(np.arange(own.shape[1]), (resamples + len(own), 1)), axis=1)
-        for block in in_blocks(resamples, own.shape[1]):
-            window = orders[block.start : min(block.stop, resamples) + len(own)]
-            totals[block, pattern] += sum(row.take(window[i : i - len(own)]) for i, row in enumerate(own))
-    return Permuted(totals, False)
-
-
-def _log_orders(sizes: Ints) -> float:
-    return sum(math.lgamma(size + 1) for size in sizes.tolist())
+        orders = rng.permuted(np.tile(np.arange(width), (resamples + n, 1)), axis=1)
+        for block in in_blocks(resamples, width):
+            window = orders[block.start : min(block.stop, resamples) + n]
+            totals[block, pattern] += sum(row.take(window[i : i - n]) for i, row in enumerate(shuffled))
+    return totals
 
 
 def sign_flips(
@@ -81,8 +96,13 @@ def sign_flips(
     count = 2 ** (n - 1) if exact else resamples
     extreme, done = np.zeros(len(a), dtype=np.intp), 0
     for size in _batches(count, max(1, n // 8)):
-        bits = np.arange(done, done + size)[:, None] >> np.arange(n) & 1 if exact else rng.integers(0, 2, (size, n))
-        signs, done = (1.0 - 2 * bits).T, done + size
+        if exact:
+            numbers = np.arange(done, done + size)
+            swapped = (numbers[:, None] >> np.arange(n)) & 1  # their binary digits
+        else:
+            swapped = rng.integers(0, 2, (size, n))
+        signs = (1.0 - 2 * swapped).T
+        done += size
         for block in in_blocks(len(a), max(n, size) // 16 + 1):
             d = np.nan_to_num(unit_differences(table, rounding, a[block], b[block])[0])
             threshold = np.abs(d.sum(axis=1)) - 1e-12 * np.abs(d).sum(axis=1)
@@ -96,12 +116,11 @@ def _all_splits(k: int, r: int) -> Ints:
     if k == 1:
         return np.arange(r)[None]
     places, rest = np.arange(k * r), _all_splits(k - 1, r)
-    return np.vstack(
-        [
-            np.hstack([np.tile(own, (len(rest), 1)), np.delete(places, own)[rest]])
-            for own in map(list, combinations(places, r))
-        ]
-    )
+    splits = []
+    for chosen in combinations(places, r):
+        remaining = np.delete(places, chosen)
+        splits.append(np.hstack([np.tile(chosen, (len(rest), 1)), remaining[rest]]))
+    return np.vstack(splits)
 
 
 class Synchronized:
@@ -118,29 +137,36 @@ class Synchronized:
         self._resamples, self._rng = resamples, rng
         self._log_orders = (n - 1) * math.lgamma(r + 1)  # per algorithm; the first instance's order is arbitrary
 
-    def _exchanges(self, runs: Floats) -> tuple[Iterator[tuple[Floats, Ints]], bool]:
-        """Pairs of runs [instance, place] in some order and of splits to apply to them, and whether that is all."""
-        n, k, r = runs.shape
+    def _can_enumerate(self, k: int) -> bool:
+        """Whether the splits among k algorithms, times the orders of their runs, are at most the resamples."""
+        r = self._runs.shape[2]
         log_splits = math.lgamma(k * r + 1) - k * math.lgamma(r + 1)
-        if log_splits + k * self._log_orders <= math.log(self._resamples):
-            orders = np.array(list(permutations(range(r)))) if n > 1 else np.empty((0, r), dtype=np.intp)
+        return bool(log_splits + k * self._log_orders <= math.log(self._resamples))
 
-            def arranged(choice: tuple[int, ...]) -> Floats:
-                rest = np.take_along_axis(runs[1:], orders[list(choice)].reshape(n - 1, k, r), axis=2)
-                return np.concatenate([runs[:1], rest]).reshape(n, -1)
+    @staticmethod
+    def _all_exchanges(runs: Floats) -> Iterator[tuple[Floats, Ints]]:
+        """The runs [instance, place] in every order within their cells, each time with all splits."""
+        n, k, r = runs.shape
+        orders = np.array(list(permutations(range(r)))) if n > 1 else np.empty((0, r), dtype=np.intp)
+        for choice in product(range(len(orders)), repeat=k * (n - 1)):
+            rest = np.take_along_axis(runs[1:], orders[list(choice)].reshape(n - 1, k, r), axis=2)
+            yield np.concatenate([runs[:1], rest]).reshape(n, -1), _all_splits(k, r)
 
-            return ((arranged(c), _all_splits(k, r)) for c in np.ndindex(*[len(orders)] * (k * (n - 1)))), True
-        sizes = [len(part) for part in np.array_split(range(self._resamples), min(200, self._resamples))]
-        places = np.arange(k * r)
-        return (
-            (self._rng.permuted(runs, axis=2).reshape(n, -1), self._rng.permuted(np.tile(places, (size, 1)), axis=1))
-            for size in sizes
-        ), False
+    def _random_exchanges(self) -> Iterator[tuple[Floats, Ints]]:
+        """The runs [instance, place] in random orders within their cells, each time with some random splits."""
+        n, k, r = self._runs.shape
+        for size in self._resamples_per_order():
+            runs = self._rng.permuted(self._runs, axis=2).reshape(n, -1)
+            yield runs, self._rng.permuted(np.tile(np.arange(k * r), (size, 1)), axis=1)
+
+    def _resamples_per_order(self) -> list[int]:
+        return [len(part) for part in np.array_split(range(self._resamples), min(_RANDOM_ORDERS, self._resamples))]
 
     def tests(self) -> tuple[Permuted, float, float]:
         """The reference for the algorithms' totals, and the interaction's sum of squares with its p."""
         n, k, r = self._runs.shape
-        exchanges, exact = self._exchanges(self._runs)
+        exact = self._can_enumerate(k)
+        exchanges = self._all_exchanges(self._runs) if exact else self._random_exchanges()
         totals, interactions = [], []
         for runs, splits in exchanges:
             sums = runs.sum(axis=0)
@@ -152,33 +178,39 @@ class Synchronized:
         cells = self._runs.sum(axis=2)
         observed = float(((cells - cells.mean(axis=0)) ** 2).sum() / r)
         reference = Permuted(np.concatenate(totals), exact)
-        floor = 1e-10 * (self._runs**2).sum()
-        return reference, observed, reference.p(np.concatenate(interactions), observed - floor)
+        rounding = 1e-10 * (self._runs**2).sum()
+        return reference, observed, reference.p(np.concatenate(interactions), observed - rounding)
 
     def pairs(self, a: Ints, b: Ints) -> tuple[Floats, bool]:
-        """Each pair's two-sided p, from exchanges between those two alone."""
-        r = self._runs.shape[2]
+        """Each pair's two-sided p, from exchanges between those two alone, and whether it is exact."""
         totals = self._runs.sum(axis=(0, 2))
-        threshold = np.abs(totals[a] - totals[b]) - 1e-12 * np.abs(self._runs).sum()
-        if self._exchanges(self._runs[:, :2])[1]:
-            p = np.empty(len(a))
-            for i, pair in enumerate(zip(a, b, strict=True)):
-                exchanges = self._exchanges(self._runs[:, list(pair)])[0]
-                gaps = [runs.sum(axis=0)[splits] @ np.repeat([1, -1], r) for runs, splits in exchanges]
-                p[i] = (np.abs(gaps) >= threshold[i]).mean()
-            return p, True
+        thresholds = np.abs(totals[a] - totals[b]) - 1e-12 * np.abs(self._runs).sum()
+        if self._can_enumerate(2):
+            return self._exact_pairs(a, b, thresholds), True
+        return self._random_pairs(a, b, thresholds), False
+
+    def _exact_pairs(self, a: Ints, b: Ints, thresholds: Floats) -> Floats:
+        signs = np.repeat([1, -1], self._runs.shape[2])
+        p = np.empty(len(a))
+        for i, pair in enumerate(zip(a, b, strict=True)):
+            exchanges = self._all_exchanges(self._runs[:, list(pair)])
+            differences = [runs.sum(axis=0)[splits] @ signs for runs, splits in exchanges]
+            p[i] = (np.abs(differences) >= thresholds[i]).mean()
+        return p
+
+    def _random_pairs(self, a: Ints, b: Ints, thresholds: Floats) -> Floats:
+        r = self._runs.shape[2]
         extreme = np.zeros(len(a), dtype=np.intp)
-        for part in np.array_split(range(self._resamples), min(200, self._resamples)):
+        for size in self._resamples_per_order():
             sums = self._rng.permuted(self._runs, axis=2).sum(axis=0)
-            signs = self._rng.permuted(np.tile(np.repeat([1.0, -1.0], r), (len(part), 1)), axis=1)
+            signs = self._rng.permuted(np.tile(np.repeat([1.0, -1.0], r), (size, 1)), axis=1)
             as_first, as_second = sums @ signs[:, :r].T, sums @ signs[:, r:].T
-            for block in in_blocks(len(a), len(part)):
-                extreme[block] += (np.abs(as_first[a[block]] + as_second[b[block]]) >= threshold[block, None]).sum(
-                    axis=1
-                )
-        return _p(extreme, self._resamples, False), False
+            for block in in_blocks(len(a), size):
+                differences = as_first[a[block]] + as_second[b[block]]
+                extreme[block] += (np.abs(differences) >= thresholds[block, None]).sum(axis=1)
+        return _p(extreme, self._resamples, exact=False)
 
 
 def weighted_squares(totals: Floats, centred: Floats) -> Floats:
-    """The algorithms' sum of squares, from their totals of centred values."""
+    """The algorithms' sum of squares, from their totals of centred values: the sum of total^2 / count."""
     return np.asarray((totals**2 / (~np.isnan(centred)).sum(axis=0)).sum(axis=-1))

@@ -32,100 +32,191 @@ class Point:
 
     @property
     def criterion(self) -> float:
+        """-2 times the restricted log-likelihood, at the best sigma^2 = squares / df."""
         return float(self.log_determinant + self.df * (1 + np.log(2 * np.pi * self.squares / self.df)))
 
 
+@dataclass(frozen=True)
+class _Group:
+    """One group's cell means. Instances with the same numbers of runs have one pattern, and share its matrices."""
+
+    centre: Floats  # [algorithm]
+    deviations: Floats  # from the centre, 0 in gaps: [instance, algorithm]
+    patterns: Ints  # numbers of runs: [pattern, algorithm]
+    which: Ints  # each instance's pattern
+    repeats: Ints  # each pattern's instances
+
+    @classmethod
+    def of(cls, means: Floats, counts: Ints) -> "_Group":
+        centre = observed_mean(means, 0)
+        patterns, which, repeats = np.unique(counts, axis=0, return_inverse=True, return_counts=True)
+        return cls(centre, np.nan_to_num(means - centre), patterns, which.ravel(), repeats)
+
+
+class _Precision:
+    """For each pattern of a group, the inverse P of an instance's covariance V = D + U U', in units of sigma^2.
+
+    D is diag(1 / runs + `cell_ratio`), and W = diag(w) is its inverse. With the Cholesky factor L L' = I + U' W U and
+    B = L^-1 U' W, Woodbury's identity gives P = W - B'B. A gap has w = 0.
+    """
+
+    def __init__(self, group: _Group, u: Floats, cell_ratio: float) -> None:
+        self._group, self._u, self._cell_ratio = group, u, cell_ratio
+        self._w = group.patterns / (1 + group.patterns * cell_ratio)
+        weighted = u.T * self._w[:, None, :]
+        self._root = np.linalg.cholesky(np.eye(u.shape[1]) + weighted @ u)
+        self._b = np.linalg.inv(self._root) @ weighted
+        self._repeated_b = self._b * group.repeats[:, None, None]
+        self._instance_w, self._instance_b = self._w[group.which], self._b[group.which]
+        self.total = np.diag(group.repeats @ self._w) - _gram(self._repeated_b, self._b)  # the sum of P over instances
+
+    def times(self, values: Floats) -> Floats:
+        """P y for each instance's row y."""
+        b = self._instance_b
+        return np.asarray(self._instance_w * values - ((b @ values[:, :, None]).swapaxes(1, 2) @ b)[:, 0])
+
+    def squares(self, pulls: Floats) -> float:
+        """The sum of r' P r over the instances, from their pulls z = P r.
+
+        It is taken as z' D z + |U' z|^2, which unlike r' P r does not cancel when the instances differ hugely.
+        """
+        w = self._instance_w
+        return float(np.nansum(divide(pulls**2, w)[w > 0]) + ((pulls @ self._u) ** 2).sum())
+
+    def log_determinant(self) -> float:
+        """The group's part of the criterion: log det(sum of P), plus the log det of the covariance of all its runs.
+
+        For one instance the latter is sum log(1 + runs cell_ratio) + 2 log det L.
+        """
+        of_cells = np.log1p(self._group.patterns * self._cell_ratio).sum(axis=1)
+        of_roots = 2 * np.log(np.einsum("pii->pi", self._root)).sum(axis=1)
+        return float(self._group.repeats @ (of_cells + of_roots) + np.linalg.slogdet(self.total)[1])
+
+    def total_squared(self) -> Floats:
+        """The sum of P P = W W - W B'B - B'B W + B'B B'B over the instances."""
+        w, b = self._w, self._b
+        cross = _gram(self._repeated_b * w[:, None, :], b)
+        fourth = _gram(self._repeated_b, b @ b.swapaxes(1, 2) @ b)
+        return np.asarray(np.diag(self._group.repeats @ w**2) - cross - cross.T + fourth)
+
+    def total_through(self, z: Floats) -> Floats:
+        """The sum of P Z Z' P over the instances."""
+        z_p = z.T * self._w[:, None, :] - (self._b @ z).swapaxes(1, 2) @ self._b
+        return _gram(z_p * self._group.repeats[:, None, None], z_p)
+
+
 class Reml:
-    """A mean for each algorithm in each group, and a random effect for the instances crossed with each of `terms`."""
+    """A mean for each algorithm in each group, and a random effect for the instances crossed with each of `terms`.
+
+    Args:
+        means: the cells' means [instance, algorithm], NaN in gaps.
+        counts: the runs behind each mean.
+        within: the sum of squares of the runs about their cells' means.
+        groups: each instance's group.
+        sizes: the number of levels of each algorithm factor.
+        terms: the random terms. The empty one is the instance itself.
+    """
 
     def __init__(
         self, means: Floats, counts: Ints, within: float, groups: Ints, sizes: Sizes, terms: Sequence[Term]
     ) -> None:
         k = means.shape[1]
         self.within, self.counts, self._terms, self._sizes = within, counts, terms, sizes
-        self._groups = []
-        for group in range(groups.max() + 1):
-            own = groups == group
-            centre = observed_mean(means[own], 0)
-            # Instances with the same numbers of runs share their matrices.
-            patterns, which, repeats = np.unique(counts[own], axis=0, return_inverse=True, return_counts=True)
-            self._groups.append((centre, np.nan_to_num(means[own] - centre), patterns, which.ravel(), repeats))
+        self._groups = [_Group.of(means[groups == group], counts[groups == group]) for group in range(groups.max() + 1)]
         self._df = float(counts.sum() - k * len(self._groups))
+        # The term of all factors has an effect for each cell, so it belongs to D and takes no columns of U.
         self._diagonal = np.array([len(term) == len(sizes) for term in terms])
-        blocks = [
-            np.zeros((k, 0)) if top else indicators(sizes, t) for t, top in zip(terms, self._diagonal, strict=True)
+        self._indicators = [
+            np.zeros((k, 0)) if diagonal else indicators(sizes, term)
+            for term, diagonal in zip(terms, self._diagonal, strict=True)
         ]
-        self._columns = np.hstack(blocks)
-        self._owner = np.repeat(np.arange(len(terms)), [block.shape[1] for block in blocks])
+        self._columns = np.hstack(self._indicators)
+        self._term_of_column = np.repeat(np.arange(len(terms)), [block.shape[1] for block in self._indicators])
 
     def at(self, ratios: Floats) -> Point:
-        u, count = self._columns, len(ratios)
-        k, m = u.shape
-        top = ratios[self._diagonal].sum()
-        scaled = u * np.sqrt(ratios[self._owner])
-        determinant, squares = 0.0, self.within
-        determinant_slopes, squares_slopes = np.zeros(count), np.zeros(count)
-        means, covariances, slopes = [], [], []
-        for centre, y, patterns, which, repeats in self._groups:
-            w = patterns / (1 + patterns * top)
-            weighted = scaled.T * w[:, None, :]
-            root = np.linalg.cholesky(np.eye(m) + weighted @ scaled)
-            b = np.linalg.inv(root) @ weighted  # an instance's precision is diag(w) - b'b
-            counted = b * repeats[:, None, None]
-            precision = np.diag(repeats @ w) - _gram(counted, b)
+        """The fit where each term's variance is its ratio times sigma^2.
 
-            def apply(values: Floats, w: Floats = w[which], b: Floats = b[which]) -> Floats:
-                return np.asarray(w * values - ((b @ values[:, :, None]).swapaxes(1, 2) @ b)[:, 0])
-
-            covariance = np.linalg.inv(precision)
-            shift = covariance @ apply(y).sum(axis=0)
-            pull = apply(y - shift)
-            # As penalized squares, which unlike y'Py do not cancel when the instances differ hugely.
-            effects = pull @ scaled
-            squares += float(np.nansum(divide(pull**2, w[which])[w[which] > 0]) + (effects**2).sum())
-            determinant += float(
-                repeats @ (np.log1p(patterns * top).sum(axis=1) + 2 * np.log(np.einsum("pii->pi", root)).sum(axis=1))
-                + np.linalg.slogdet(precision)[1]
-            )
-            through = u.T * w[:, None, :] - (b @ u).swapaxes(1, 2) @ b  # U' times the precision
-            own_slopes = np.empty((count, k, k))
-            for t in range(count):
-                if self._diagonal[t]:
-                    cross = _gram(counted * w[:, None, :], b)
-                    own_slopes[t] = np.diag(repeats @ w**2) - cross - cross.T + _gram(counted, b @ b.swapaxes(1, 2) @ b)
-                    trace, lifted = np.trace(precision), pull
-                else:
-                    own = self._owner == t
-                    own_slopes[t] = _gram(through[:, own] * repeats[:, None, None], through[:, own])
-                    trace, lifted = (u[:, own] * (precision @ u[:, own])).sum(), pull @ u[:, own]
-                determinant_slopes[t] += trace - (covariance * own_slopes[t]).sum()
-                squares_slopes[t] -= (lifted**2).sum()
-            means.append(centre + shift)
+        A group's means are the generalized least-squares estimate (sum P)^-1 sum P y over its instances y. Determinants
+        and squares add up over the groups.
+        """
+        u = self._columns * np.sqrt(ratios[self._term_of_column])
+        cell_ratio = ratios[self._diagonal].sum()
+        log_determinant, squares = 0.0, self.within
+        log_determinant_slopes, squares_slopes = np.zeros(len(ratios)), np.zeros(len(ratios))
+        means, covariances, precision_slopes = [], [], []
+        for group in self._groups:
+            precision = _Precision(group, u, cell_ratio)
+            covariance = np.linalg.inv(precision.total)
+            shift = covariance @ precision.times(group.deviations).sum(axis=0)
+            pulls = precision.times(group.deviations - shift)
+            log_determinant += precision.log_determinant()
+            squares += precision.squares(pulls)
+            of_log_determinant, of_squares, of_precision = self._slopes(precision, covariance, pulls)
+            log_determinant_slopes += of_log_determinant
+            squares_slopes += of_squares
+            precision_slopes.append(of_precision)
+            means.append(group.centre + shift)
             covariances.append(covariance)
-            slopes.append(own_slopes)
-        fit = np.array(means), np.array(covariances), np.stack(slopes, axis=1)
-        return Point(ratios, determinant, determinant_slopes, squares, squares_slopes, *fit, self._df)
+        return Point(
+            ratios=ratios,
+            log_determinant=log_determinant,
+            log_determinant_slopes=log_determinant_slopes,
+            squares=squares,
+            squares_slopes=squares_slopes,
+            means=np.array(means),
+            covariance=np.array(covariances),
+            precision_slopes=np.stack(precision_slopes, axis=1),
+            df=self._df,
+        )
+
+    def _slopes(self, precision: _Precision, covariance: Floats, pulls: Floats) -> tuple[Floats, Floats, Floats]:
+        """One group's derivatives by each ratio: of the log determinant, of the squares and of -(sum P).
+
+        A term with the indicators Z adds its ratio times Z Z' to V. With S = sum P Z Z' P, the three are
+        trace(Z' (sum P) Z) - trace(covariance S), -sum |Z' pull|^2, and S. The diagonal term has Z = I.
+        """
+        count = len(self._terms)
+        of_log_determinant, of_squares = np.empty(count), np.empty(count)
+        of_precision = np.empty((count, *covariance.shape))
+        for term, z in enumerate(self._indicators):
+            if self._diagonal[term]:
+                of_precision[term] = precision.total_squared()
+                trace, projected = np.trace(precision.total), pulls
+            else:
+                of_precision[term] = precision.total_through(z)
+                trace, projected = (z * (precision.total @ z)).sum(), pulls @ z
+            of_log_determinant[term] = trace - (covariance * of_precision[term]).sum()
+            of_squares[term] = -(projected**2).sum()
+        return of_log_determinant, of_squares, of_precision
 
     def _guess(self) -> tuple[Floats, Floats, Floats]:
-        """Moment estimates, the size of each term's mean square in the same unit, and its degrees of freedom."""
-        y = np.vstack([group[1] for group in self._groups])
-        observed = np.vstack([group[2][group[3]] > 0 for group in self._groups])
+        """Moment estimates of the ratios, the size of each term's mean square in the same unit, and its df."""
+        y = np.vstack([group.deviations for group in self._groups])
+        observed = np.vstack([group.patterns[group.which] > 0 for group in self._groups])
         y = np.where(observed, y, (y.sum(axis=1) / observed.sum(axis=1))[:, None])
-        within_df, k = self.counts.sum() - observed.sum(), y.shape[1]
-        parts = {term: y @ orthonormal(self._sizes, term) for term in {*self._terms, tuple(self._sizes)}}
-        squares = {
-            term: (part**2).sum() / (part.size * (1 - len(self._groups) / len(y))) for term, part in parts.items()
-        }
-        residual = self.within / within_df if within_df else squares[tuple(self._sizes)]
-        runs = np.array([k / np.prod([self._sizes[name] for name in term]) for term in self._terms])
-        expectation = np.array([[set(s) >= set(t) for s in self._terms] for t in self._terms]) * runs
-        own = np.array([squares[term] for term in self._terms]) / max(residual, 1e-20 * max(squares.values()))
-        floor = np.mean(1 / self.counts[self.counts > 0])
+        all_factors = tuple(self._sizes)
+        parts = {term: y @ orthonormal(self._sizes, term) for term in {*self._terms, all_factors}}
+        free_share = 1 - len(self._groups) / len(y)
+        mean_squares = {term: (part**2).sum() / (part.size * free_share) for term, part in parts.items()}
+        within_df = self.counts.sum() - observed.sum()
+        residual = self.within / within_df if within_df else mean_squares[all_factors]
+        residual = max(residual, 1e-20 * max(mean_squares.values()))
+        relative = np.array([mean_squares[term] for term in self._terms]) / residual
+
+        # A mean square expects the runs' share, and the ratio of each term that contains it times its cells per level.
+        from_runs = np.mean(1 / self.counts[self.counts > 0])
+        cells = np.array([y.shape[1] / np.prod([self._sizes[name] for name in term]) for term in self._terms])
+        contains = np.array([[set(other) >= set(term) for other in self._terms] for term in self._terms])
+        ratios = np.linalg.solve(contains * cells, relative - from_runs).clip(0)
         df = np.array([parts[term].size for term in self._terms], dtype=float)
-        return np.linalg.solve(expectation, own - floor).clip(0), np.maximum(own, floor) / runs, df
+        return ratios, np.maximum(relative, from_runs) / cells, df
 
     def optimum(self) -> Point | None:
-        """None if it cannot be found. On balanced data without a negative estimate, the start is the answer."""
+        """The fit with the smallest criterion, or None if it cannot be found.
+
+        The search is in x, with ratio = offset (exp(x / stretch) - 1). On balanced data without a negative estimate,
+        its start is the answer.
+        """
         start, size, df = self._guess()
         if not size.max() < MAX_RATIO:
             return None
@@ -138,14 +229,20 @@ class Reml:
             return point.criterion, slopes * (point.ratios + offset) / stretch
 
         first = np.log1p(start / offset) * stretch
-        bounds = [(0, most) for most in np.minimum(first + 12 * stretch, np.log1p(10 * MAX_RATIO / offset) * stretch)]
+        highest = np.minimum(first + 12 * stretch, np.log1p(10 * MAX_RATIO / offset) * stretch)
+        bounds = [(0, most) for most in highest]
         options = {"ftol": 0, "gtol": 1e-7, "maxiter": 200, "maxls": 10}
         found = scipy.optimize.minimize(objective, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        converged = np.abs(np.where(found.x > 0, found.jac, np.minimum(found.jac, 0))).max() < 1e-3
+        # At a variance of zero, only a slope that leads down into the positive ones counts.
+        remaining_slopes = np.where(found.x > 0, found.jac, np.minimum(found.jac, 0))
+        converged = np.abs(remaining_slopes).max() < 1e-3
         return self.at(offset * np.expm1(found.x / stretch)) if converged else None
 
     def uncertainty(self, optimum: Point) -> Floats:
-        """The covariance of the logs of the positive ratios and of sigma^2, from the criterion's curvature."""
+        """The covariance of the logs of the positive ratios and of sigma^2.
+
+        It is twice the inverse of the criterion's curvature, which comes from central differences of its slopes.
+        """
         free = np.flatnonzero(optimum.ratios > 0)
         variance = optimum.squares / optimum.df
 
@@ -167,7 +264,12 @@ def _gram(left: Floats, right: Floats) -> Floats:
 
 
 def satterthwaite(optimum: Point, uncertainty: Floats, contrasts: Floats) -> tuple[float, float]:
-    """Wald's F for contrasts [group x algorithm, contrast] with its denominator df, as lmerTest defines them."""
+    """Wald's F for contrasts [group x algorithm, contrast] with its denominator df, as lmerTest defines them.
+
+    The contrasts are turned into q uncorrelated ones. Each has a variance v and df = 2 v^2 / (g' A g), where g is the
+    gradient of v and A is the `uncertainty`. The F distribution with the same expectation has 2 E / (E - q) degrees of
+    freedom, where E = sum df / (df - 2) (Fai and Cornelius 1996).
+    """
     by_group = contrasts.reshape(*optimum.means.shape, -1)
     variances, axes = np.linalg.eigh(_gram(by_group, optimum.covariance @ by_group))
     f = np.mean((optimum.means.ravel() @ contrasts @ axes) ** 2 / variances) * optimum.df / optimum.squares
@@ -176,7 +278,9 @@ def satterthwaite(optimum: Point, uncertainty: Floats, contrasts: Floats) -> tup
     slopes = (spread * (optimum.precision_slopes[free] @ spread)).sum(axis=(1, 2)) * optimum.ratios[free, None]
     slopes = np.vstack([slopes, variances])
     df = 2 * variances**2 / (slopes * (uncertainty @ slopes)).sum(axis=0)
-    if np.ptp(df) < 1e-8 or df.min() <= 2:
-        return float(f), float(df.mean() if np.ptp(df) < 1e-8 else 2)
-    expected = (df / (df - 2)).sum()  # Fai and Cornelius (1996)
+    if np.ptp(df) < 1e-8:
+        return float(f), float(df.mean())
+    if df.min() <= 2:
+        return float(f), 2.0
+    expected = (df / (df - 2)).sum()
     return float(f), float(2 * expected / (expected - len(df)))

@@ -14,8 +14,12 @@ MAX_COLUMNS = 6_000
 
 
 def sequential_squares(y: Floats, cell: Ints, terms: Sequence[Ints]) -> tuple[Floats, Floats]:
-    """Degrees of freedom and sums of squares of terms, each given as a code per cell, and last of the residual."""
-    floor = len(y) * (ROUNDING * np.abs(y).max()) ** 2
+    """Degrees of freedom and sums of squares of the terms, and last of the residual.
+
+    `cell` gives each value's cell, and each term is a code per cell. A term's sum of squares is |fit with it - fit with
+    the terms before it|^2, and its df is the rank that it adds.
+    """
+    rounding = len(y) * (ROUNDING * np.abs(y).max()) ** 2
     y = y - y.mean()
     counts = np.bincount(cell)
     means = np.bincount(cell, y) / counts
@@ -31,11 +35,15 @@ def sequential_squares(y: Floats, cell: Ints, terms: Sequence[Ints]) -> tuple[Fl
         squares.append(counts @ (better - fitted) ** 2)
         fitted, rank = better, new_rank
     result = np.array([*squares, ((y - fitted[cell]) ** 2).sum()])
-    return np.array([*df, len(y) - rank], dtype=float), np.where(result <= floor, 0, result)
+    return np.array([*df, len(y) - rank], dtype=float), np.where(result <= rounding, 0, result)
 
 
 def _least_squares(blocks: list["scipy.sparse.csr_array"], means: Floats, counts: Ints) -> tuple[Floats, int]:
-    """The block with the most levels is swept out by its means, so that many instances cost no more than a few."""
+    """The fit of the cells' means by blocks of indicator columns, weighted by `counts`, and its rank.
+
+    The block with the most levels is swept out by its means, so that many instances cost no more than a few. With that
+    sweep M, the other columns X get their coefficients from X' W M X b = X' W M means.
+    """
     largest, *others = sorted(blocks, key=lambda block: -block.shape[1])
     weighted = largest.T.multiply(counts).tocsr()
     totals = weighted.sum(axis=1)
@@ -57,7 +65,8 @@ def _least_squares(blocks: list["scipy.sparse.csr_array"], means: Floats, counts
 
 
 def anova_frame(names: Sequence[str], df: Floats, squares: Floats) -> pd.DataFrame:
+    """The ANOVA table, with each term tested against the last line, which is the residual."""
     mean_squares = divide(squares, df)
     f = np.append(divide(mean_squares[:-1], mean_squares[-1]), np.nan)
-    p = [f_p(own, df1, df[-1]) for own, df1 in zip(f, df, strict=True)]
+    p = [f_p(statistic, df1, df[-1]) for statistic, df1 in zip(f, df, strict=True)]
     return pd.DataFrame({"term": names, "df": df, "sum_squares": squares, "mean_square": mean_squares, "F": f, "p": p})

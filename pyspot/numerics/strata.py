@@ -15,6 +15,7 @@ INSTANCE, FAMILY = "instance", "family"
 
 
 def instance_layout(cells: Cells) -> Layout:
+    """The layout whose units are the instances, even if they come in families."""
     return Layout(
         cells.means, cells.factors.sizes, cells.features.codes, cells.features.sizes, known_rounding=cells.rounding
     )
@@ -30,17 +31,19 @@ def strata(cells: Cells, sizes: Sizes) -> list[Stratum]:
     runs = 1 / np.mean(1 / cells.counts[cells.observed]) if cells.stochastic else 1.0
     # Level and interaction stay apart, so that instances of huge scale do not round the interaction away.
     table = np.column_stack([layout.levels, layout.interaction])
-    groups, found = layout.groups, []
+    parents, found = layout.groups, []
     if cells.families:
         families = cells.families.codes
         behind = runs / np.mean(1 / np.bincount(families))
         found += _crossed(sizes, means_by(table, families), family_groups(cells, families), [FAMILY], behind, 0)
-        groups = families
-    found += _crossed(sizes, table, groups, [FAMILY, INSTANCE], runs, int((~cells.observed).sum()))
+        parents = families
+    found += _crossed(sizes, table, parents, [FAMILY, INSTANCE], runs, int((~cells.observed).sum()))
     found = [stratum for stratum in found if stratum.df > 0]
     if cells.stochastic:
         return [*found, Stratum(RESIDUAL, frozenset(), cells.within_df, cells.within_variance, 1.0)]
-    return [*found[:-1], Stratum(RESIDUAL, frozenset(), found[-1].df, found[-1].mean_square, 1.0)] if found else []
+    if not found:
+        return []
+    return [*found[:-1], Stratum(RESIDUAL, frozenset(), found[-1].df, found[-1].mean_square, 1.0)]
 
 
 def means_by(table: Floats, codes: Ints) -> Floats:
@@ -49,20 +52,32 @@ def means_by(table: Floats, codes: Ints) -> Floats:
 
 
 def family_groups(cells: Cells, families: Ints) -> Ints:
+    """Each family's group, given each instance's family."""
     groups = np.zeros(families.max() + 1, dtype=np.intp)
     groups[families] = cells.features.codes
     return groups
 
 
-def _crossed(sizes: Sizes, table: Floats, groups: Ints, units: list[str], runs: float, gaps: int) -> list[Stratum]:
+def _crossed(sizes: Sizes, table: Floats, parents: Ints, units: list[str], runs: float, gaps: int) -> list[Stratum]:
+    """The strata of one kind of unit: the units themselves, and their interaction with each term.
+
+    A row of `table` is a unit's level and then its interactions, with `runs` behind each cell. Units vary about the
+    mean of their parent, which is their group or their family. `units` names the nested kinds, this one last.
+    """
     k = table.shape[1] - 1
-    deviations = table - means_by(table, groups)[groups]
+    deviations = table - means_by(table, parents)[parents]
+    units_df = len(table) - parents.max() - 1
     found = []
     for term in terms_of(sizes):
-        part = deviations[:, 1:] @ orthonormal(sizes, term) if term else deviations[:, :1] * math.sqrt(k)
-        df = (len(table) - groups.max() - 1 - (gaps / (k - 1) if term else 0)) * part.shape[1]
+        if term:
+            part = deviations[:, 1:] @ orthonormal(sizes, term)
+            df = (units_df - gaps / (k - 1)) * part.shape[1]
+        else:
+            part = deviations[:, :1] * math.sqrt(k)
+            df = units_df
         square = runs * (part**2).sum() / df if df > 1e-9 else np.nan
         behind = runs * k / math.prod(sizes[name] for name in term)
+        # The colon keeps a factor that is named like a unit apart from it.
         factors = frozenset([*units, *(f":{name}" for name in term)])
         found.append(Stratum(":".join([units[-1], *term]), factors, round(df, 9), square, behind))
     return found

@@ -40,79 +40,107 @@ def term_tests(layout: Layout) -> list[TermTest]:
 
 
 def _test(layout: Layout, within: Term, between: Term) -> TermTest:
-    across, among = orthonormal(layout.factors, within), orthonormal(layout.features, between)
+    """Test the term of the algorithm factors `within` and the features `between`."""
+    across = orthonormal(layout.factors, within)  # contrasts of the algorithms
+    among = orthonormal(layout.features, between)  # contrasts of the groups
     estimates = layout.estimates
-    projected = [_project(estimate, across, bool(within)) for estimate in estimates]
-    means, rows = np.array([mean for mean, _ in projected]), [own for _, own in projected]
-    # Terms of a factorial design that are absent still pick up the rounding errors of those that are present.
-    size = np.abs(means if not within else [estimate.effects for estimate in estimates]).max()
-    scatter = max(np.abs(estimate.effect_rows).max() for estimate in estimates) if within else 0
-    effect = among.T @ means
-    effect = np.where(np.abs(effect).max() <= 1e-13 * max(size, scatter), 0, effect)
-    rows = [np.where(np.abs(own).max() <= 1e-13 * scatter, 0, own) for own in rows]
+    effect, rows = _contrasted(estimates, across, among, bool(within))
     df1 = float(effect.size)
-
     f, df2 = _uncorrected(layout, effect, rows, across, among)
+
+    if layout.fixed:
+        method = WELCH
+    elif layout.complete and not between:
+        method = ROTATION
+    else:
+        method = CORRECTED
     projector = among @ among.T
-    shares = np.diag(projector) * [(own**2).sum() for own in rows]
-    exact = layout.complete and not between and not layout.errors
-    if not effect.any() or not shares.any():
-        p = corrected = float(sign_test_p(sum(e.df.min() for e in estimates))) if effect.any() else 1.0
-        epsilon = np.nan
+    shares = np.diag(projector) * _squares(rows)  # each group's part of the effect's variance
+    epsilon = np.nan
+    if not effect.any():
+        p = corrected = 1.0
+    elif not shares.any():
+        p = corrected = float(sign_test_p(sum(estimate.df.min() for estimate in estimates)))
     else:
         corrected, epsilon = _box(effect, rows, projector, shares, estimates, across)
-        p = _rotation(effect[0], rows, shares, estimates) if exact else corrected
-    method = WELCH if layout.errors else ROTATION if exact else CORRECTED
+        p = _rotation(effect[0], rows, shares, estimates) if method == ROTATION else corrected
     return TermTest(":".join(within + between), f, df1, df2, p, corrected, f_p(f, df1, df2), epsilon, method)
 
 
-def _project(estimate: Estimate, across: Floats, within: bool) -> tuple[Floats, Floats]:
+def _contrasted(estimates: list[Estimate], across: Floats, among: Floats, within: bool) -> tuple[Floats, list[Floats]]:
+    """The effect among' means across, and for each group the rows R such that R'R is the covariance of its part.
+
+    Terms of a factorial design that are absent still pick up the rounding errors of those that are present. What is
+    no more than that becomes zero.
+    """
     if within:
-        return estimate.effects @ across, estimate.effect_rows @ across
-    return estimate.level * across.sum(axis=0), estimate.level_rows[:, None] * across.sum(axis=0)
+        means = np.array([estimate.effects @ across for estimate in estimates])
+        rows = [estimate.effect_rows @ across for estimate in estimates]
+        size = np.abs([estimate.effects for estimate in estimates]).max()
+        scatter = max(np.abs(estimate.effect_rows).max() for estimate in estimates)
+    else:
+        means = np.array([estimate.level * across.sum(axis=0) for estimate in estimates])
+        rows = [estimate.level_rows[:, None] * across.sum(axis=0) for estimate in estimates]
+        size, scatter = np.abs(means).max(), 0
+    effect = _unless_rounding(among.T @ means, max(size, scatter))
+    return effect, [_unless_rounding(group_rows, scatter) for group_rows in rows]
+
+
+def _unless_rounding(values: Floats, scale: float) -> Floats:
+    return np.zeros_like(values) if np.abs(values).max() <= 1e-13 * scale else values
+
+
+def _squares(rows: list[Floats]) -> Floats:
+    return np.array([(group_rows**2).sum() for group_rows in rows])
 
 
 def _uncorrected(
     layout: Layout, effect: Floats, rows: list[Floats], across: Floats, among: Floats
 ) -> tuple[float, float]:
-    """The paper's F: against the term's interaction with the instances or, if those are fixed, against the runs."""
+    """The paper's F and its df2: against the term's interaction with the instances or, if fixed, against the runs.
+
+    The term's sum of squares is effect' C^-1 effect, where C is the effect's covariance if the error variance is 1.
+    """
     if not layout.complete:
         return np.nan, np.nan
-    n = np.array([len(units) for units in layout.members])
-    if errors := layout.errors:
-        weights = np.concatenate([(1 / errors.counts[units]).sum(axis=0) / len(units) ** 2 for units in layout.members])
+    if layout.fixed:
+        errors, weights = layout.run_errors, layout.unscaled_variances.ravel()
         both = np.kron(among, across)
         squares = float(effect.ravel() @ np.linalg.solve(both.T * weights @ both, effect.ravel()))
         return float(divide(squares / effect.size, errors.pooled)), errors.pooled_df
+    n = np.array([len(units) for units in layout.members])
     squares = (effect * np.linalg.solve(among.T / n @ among, effect)).sum()
     df = float((n - 1).sum() * across.shape[1])
-    return float(divide(squares / effect.size, n * (n - 1) @ [(own**2).sum() for own in rows] / df)), df
+    interaction_squares = (n * (n - 1)) @ _squares(rows)
+    return float(divide(squares / effect.size, interaction_squares / df)), df
 
 
 def _box(
     effect: Floats, rows: list[Floats], projector: Floats, shares: Floats, estimates: list[Estimate], across: Floats
 ) -> tuple[float, float]:
-    """Box's (1954) approximation with each group's own covariance.
+    """The p of Box's (1954) approximation with each group's own covariance, and its epsilon.
 
-    For one complete group it is Greenhouse-Geisser's.
+    For the effect's covariance S, |effect|^2 / trace(S) is referred to F with df1 = trace(S)^2 / trace(S S) and with
+    Satterthwaite's df2 for the estimate of trace(S). For one complete group it is Greenhouse-Geisser's.
     """
     total = shares.sum()
-    covariances = np.array([(own.T @ own).ravel() for own in rows]) / total
+    covariances = np.array([(group_rows.T @ group_rows).ravel() for group_rows in rows]) / total
     overlaps = projector**2 * (covariances @ covariances.T)
-    wobble = 0.0
-    for g, (own, estimate) in enumerate(zip(rows, estimates, strict=True)):
+    inverse_df2 = 0.0
+    for g, (group_rows, estimate) in enumerate(zip(rows, estimates, strict=True)):
         if estimate.independent:
-            wobble += projector[g, g] ** 2 * (((own**2).sum(axis=1) / total) ** 2 / estimate.df).sum()
+            by_algorithm = (group_rows**2).sum(axis=1) / total
+            inverse_df2 += projector[g, g] ** 2 * (by_algorithm**2 / estimate.df).sum()
         elif overlaps[g, g]:
             # An algorithm's few instances count as far as it supplies the variance.
-            supplied = ((own @ across.T) ** 2).sum(axis=0)
-            wobble += overlaps[g, g] * (supplied / estimate.df).sum() / supplied.sum()
+            supplied = ((group_rows @ across.T) ** 2).sum(axis=0)
+            inverse_df2 += overlaps[g, g] * (supplied / estimate.df).sum() / supplied.sum()
     df1 = 1 / overlaps.sum()
-    return f_p((effect**2).sum() / total, df1, 1 / wobble), float(df1 / effect.size)
+    return f_p((effect**2).sum() / total, df1, 1 / inverse_df2), float(df1 / effect.size)
 
 
 def _rotation(effect: Floats, rows: list[Floats], shares: Floats, estimates: list[Estimate]) -> float:
     """Exact for one group. Several groups are weighted equally, and unequal variances cost degrees of freedom."""
-    own_df = np.array([estimate.df[0] for estimate in estimates])
-    df = max(float(welch_df(shares, own_df)), min(own_df.sum(), len(effect)))
+    group_df = np.array([estimate.df[0] for estimate in estimates])
+    df = max(float(welch_df(shares, group_df)), min(group_df.sum(), len(effect)))
     return float(rotation_p(effect, np.vstack(rows) * np.sqrt(df / len(rows)), df))
