@@ -1,4 +1,8 @@
-"""Classes made from a real series: drawn from a fitted model, or by perturbing the data."""
+"""Classes made from a real series: drawn from a fitted model, or by perturbing the data.
+
+The option `noise` scales the irregular part of a series. That is drawn once per instance, so the objective itself is
+not noisy.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +21,11 @@ Task = Callable[[Floats, int], Any]
 
 
 def _forecast_error(series: Floats, period: int, points: Floats) -> Floats:
-    """Additive Holt-Winters for series [..., time] and smoothing parameters [..., point, 3]."""
+    """Additive Holt-Winters' root mean square error, for series [..., time] and parameters [..., point, 3].
+
+    With the error e = y - (level + slope + season), a step adds slope + alpha e to the level, alpha beta e to the slope
+    and gamma (1 - alpha) e to that season. The first two periods give the starting values.
+    """
     alpha, beta, gamma = np.moveaxis(points, -1, 0)
     y = np.moveaxis(series, -1, 0)[..., None]
     # Summed along the last axis, so that the order of additions does not depend on the number of runs.
@@ -37,6 +45,8 @@ def _forecast_error(series: Floats, period: int, points: Floats) -> Floats:
 
 
 class SmoothingInstance(Instance):
+    """Holt-Winters' forecast error on one series, as a function of (alpha, beta, gamma). See `smoothing_task`."""
+
     stateless = True
 
     def __init__(self, series: Floats, period: int) -> None:
@@ -49,6 +59,7 @@ class SmoothingInstance(Instance):
 
     @classmethod
     def stack(cls, instances: Sequence[Self], rngs: Sequence[Generator | None]) -> Evaluator:
+        """Evaluate the instances in one pass, if their series have the same length and period."""
         if len({(len(one.series), one.period) for one in instances}) > 1:
             return super().stack(instances, rngs)
         series = np.array([one.series for one in instances])
@@ -56,7 +67,24 @@ class SmoothingInstance(Instance):
 
 
 def smoothing_task(series: ArrayLike, period: int) -> SmoothingInstance:
-    """Choose Holt-Winters' three smoothing parameters to minimize the root mean square one-step forecast error."""
+    """Choose Holt-Winters' three smoothing parameters to minimize the root mean square one-step forecast error.
+
+    The model is additive. Its starting values come from the first two periods, and errors count from the second on.
+
+    Args:
+        series: equally spaced values without gaps, at least three periods of them.
+        period: the number of values in one seasonal cycle, such as 12 for monthly data.
+
+    Returns:
+        An instance without noise. Its points are (alpha, beta, gamma), for level, slope and season, each in [0, 1].
+
+    Examples:
+        A series that only repeats its season is forecast without error.
+
+        >>> task = smoothing_task([1, 5, 3] * 4, period=3)
+        >>> task.evaluate([[0.5, 0.1, 0.1]])
+        array([0.])
+    """
     return SmoothingInstance(_checked(series, period, multiplicative=False), period)
 
 
@@ -74,11 +102,30 @@ def _checked(series: ArrayLike, period: int, multiplicative: bool) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class FittedSeries:
-    """New series from the trend, season and noise of a real one, each turned into an instance by `task`.
+    """A problem class of new series with the trend, season and remainder of a real one.
 
-    statsmodels' STL splits the series (its logarithm if `multiplicative`), and an AR(1) process is fitted to the
-    remainder. `trend`, `season` and `noise` scale the three parts. Each instance also scales each part by its own
-    lognormal factor, whose logarithm has the standard deviation `variation`.
+    statsmodels' STL splits the series, and an AR(1) process is fitted to the remainder. The instances resemble the real
+    series as far as that model does. Calling the class with a random generator draws an instance.
+
+    Args:
+        series: equally spaced values without gaps, at least three periods of them.
+        period: the number of values in one seasonal cycle.
+        multiplicative: split the logarithm of the series, which must then be positive.
+        trend: a factor on the trend's deviations from its mean.
+        season: a factor on the season.
+        noise: a factor on the remainder, which is drawn anew for each instance.
+        variation: each instance also scales each of the three parts by a lognormal factor, whose logarithm has this
+            standard deviation.
+        task: `task(series, period)` turns a new series into the instance.
+
+    References:
+        Bartz-Beielstein (2013), "Mixed Models in SPOT", section 2.2.
+
+    Examples:
+        >>> sales = [10, 14, 12, 9, 11, 16, 13, 10, 13, 17, 15, 11]
+        >>> instance = FittedSeries(sales, period=4)(np.random.default_rng(1))
+        >>> len(instance.series)
+        12
     """
 
     series: ArrayLike
@@ -101,19 +148,21 @@ class FittedSeries:
         from statsmodels.tsa.seasonal import STL
 
         values = _checked(self.series, self.period, self.multiplicative)
-        # A long seasonal window keeps the noise out of the season.
+        # A long seasonal window keeps the remainder out of the season.
         fit = STL(np.log(values) if self.multiplicative else values, period=self.period, seasonal=13).fit()
         return fit.trend, fit.seasonal, fit.resid
 
     def draw_series(self, rng: Generator) -> Floats:
+        """A new series, as long as the real one."""
         trend, season, remainder = self.components
         deviations = remainder - remainder.mean()
-        lag = float(deviations[1:] @ deviations[:-1] / (deviations @ deviations or 1))  # Yule-Walker
-        noise = rng.standard_normal(len(trend)) * deviations.std()
-        for t in range(1, len(noise)):
-            noise[t] = lag * noise[t - 1] + (1 - lag**2) ** 0.5 * noise[t]
+        squares = deviations @ deviations
+        correlation = float(deviations[1:] @ deviations[:-1] / squares) if squares else 0.0  # Yule-Walker
+        drawn = rng.standard_normal(len(trend)) * deviations.std()
+        for t in range(1, len(drawn)):
+            drawn[t] = correlation * drawn[t - 1] + (1 - correlation**2) ** 0.5 * drawn[t]
         scale = np.array([self.trend, self.season, self.noise]) * rng.lognormal(0, self.variation, 3)
-        values = trend.mean() + scale[0] * (trend - trend.mean()) + scale[1] * season + scale[2] * noise
+        values = trend.mean() + scale[0] * (trend - trend.mean()) + scale[1] * season + scale[2] * drawn
         return np.asarray(np.exp(values) if self.multiplicative else values)
 
     def __call__(self, rng: Generator) -> Any:
@@ -122,10 +171,23 @@ class FittedSeries:
 
 @dataclass(frozen=True, eq=False)
 class PerturbedSeries:
-    """The real series with noise added, and no model: for studies in which a model would be its own best answer.
+    """A problem class of randomly perturbed copies of a real series.
 
-    The noise is normal with `noise` times the series' standard deviation, on the log scale if `multiplicative`.
-    `transform(series, rng)` is applied before it.
+    It fits no model, and so suits studies in which a model would be its own best answer. The perturbations are normal
+    and independent. Calling the class with a random generator draws an instance.
+
+    Args:
+        series: equally spaced values without gaps, at least three periods of them.
+        period: the number of values in one seasonal cycle.
+        multiplicative: perturb the logarithm of the series, which must then be positive.
+        noise: the perturbations' standard deviation, as a multiple of that of the series.
+        transform: `transform(series, rng)` changes the series before it is perturbed.
+        task: `task(series, period)` turns a new series into the instance.
+
+    Examples:
+        >>> problems = PerturbedSeries([1, 5, 3] * 3, period=3, noise=0.01)
+        >>> problems(np.random.default_rng(1)).series.round()
+        array([1., 5., 3., 1., 5., 3., 1., 5., 3.])
     """
 
     series: ArrayLike
@@ -140,13 +202,14 @@ class PerturbedSeries:
         check_number("noise", self.noise, 0, closed=True)
 
     def draw_series(self, rng: Generator) -> Floats:
+        """A perturbed copy of the series."""
         values = np.array(self.series, dtype=float)
         if self.transform:
             values = _checked(self.transform(values, rng), self.period, self.multiplicative)
-        noise = self.noise * rng.standard_normal(len(values))
+        perturbation = self.noise * rng.standard_normal(len(values))
         if self.multiplicative:
-            return np.asarray(values * np.exp(noise * np.log(values).std()))
-        return np.asarray(values + noise * values.std())
+            return np.asarray(values * np.exp(perturbation * np.log(values).std()))
+        return np.asarray(values + perturbation * values.std())
 
     def __call__(self, rng: Generator) -> Any:
         return self.task(self.draw_series(rng), self.period)

@@ -9,11 +9,21 @@ from pyspot.errors import InputError
 
 
 class Pool:
-    """Real instances: the files of a folder, a mapping from names to instances, or a list.
+    """A problem class of real instances, from which a design samples without replacement.
+
+    Conclusions are about the class that the pool was drawn from, as far as its instances are a random sample of it.
 
     Args:
+        items: a folder of files, a mapping from names to instances, or a list of instances.
         pattern: which files of the folder belong to the pool. Hidden files never do.
         load: turns an item, such as a path, into the instance. Without it, algorithms get the item itself.
+
+    Raises:
+        InputError: if no file matches, or a list names an instance twice.
+
+    Examples:
+        >>> Pool({"small": [3, 1, 2], "large": [9, 4, 7, 1, 8]})
+        Pool(2 instances)
     """
 
     def __init__(
@@ -35,7 +45,10 @@ class Pool:
             self.items = {str(name): item for name, item in items.items()}
         else:
             members = list(items)
-            names = [str(m) if isinstance(m, str | Path) else f"item {i}" for i, m in enumerate(members, 1)]
+            names = [
+                str(member) if isinstance(member, str | Path) else f"item {number}"
+                for number, member in enumerate(members, 1)
+            ]
             self.items = dict(zip(names, members, strict=True))
             if len(self.items) < len(members):
                 raise InputError("The pool lists an instance twice.")

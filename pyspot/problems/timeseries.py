@@ -19,7 +19,8 @@ def _series(b: Floats, points: Floats, noise: Floats | float) -> Floats:
     terms = np.sin(b[3] * angle)
     terms += np.cos(b[4] * angle)
     terms += b[0] + (b[1] + b[2] * points) * points
-    return np.asarray(np.abs((terms[..., 0] if terms.shape[-1] == 1 else terms.sum(axis=-1)) + noise))
+    total = terms[..., 0] if terms.shape[-1] == 1 else terms.sum(axis=-1)  # indexing is quicker than a sum of one
+    return np.asarray(np.abs(total + noise))
 
 
 class TimeSeriesInstance(Instance):
@@ -39,6 +40,7 @@ class TimeSeriesInstance(Instance):
 
     @classmethod
     def stack(cls, instances: Sequence[Self], rngs: Sequence[Generator | None]) -> Evaluator:
+        """Evaluate the instances in one pass, each on its own points."""
         b = np.array([one.coefficients for one in instances]).swapaxes(0, 1)[:, :, None, :].copy()
         noise = np.array([[one.noise] for one in instances])
 
@@ -46,15 +48,31 @@ class TimeSeriesInstance(Instance):
         def repeated(count: int) -> Floats:  # NumPy broadcasts slowly along short axes
             return np.repeat(b, count, axis=2)
 
-        return lambda points, z: _series(repeated(points.shape[1]), points, 0 if z is None else noise * z)
+        return lambda points, normals: _series(
+            repeated(points.shape[1]), points, 0 if normals is None else noise * normals
+        )
 
 
 @dataclass(frozen=True)
 class TimeSeries:
-    """Instances whose five coefficients are the `weights` times independent uniforms.
+    """The paper's problem class: a trend, a season and noise, to be minimized in absolute value.
 
-    In more than one dimension each coordinate has its own coefficients, and the terms are summed inside the absolute
-    value. The search starts in [-120, 120] and is not bounded.
+    An instance is |b0 + b1 x + b2 x^2 + sin(b3 pi x / 12) + cos(b4 pi x / 12) + noise z|, with a new standard normal z
+    at each evaluation. The search starts in [-120, 120] and is not bounded. Calling the class with a random generator
+    draws an instance.
+
+    Args:
+        weights: the coefficients b0 to b4 are these times independent uniforms in [0, 1).
+        dimension: each coordinate has its own coefficients, and the terms are summed inside the absolute value.
+        noise: the standard deviation of the noise. With 0 the objective is deterministic.
+
+    References:
+        Bartz-Beielstein (2013), "Mixed Models in SPOT".
+
+    Examples:
+        >>> instance = TimeSeries(dimension=2, noise=0)(np.random.default_rng(1))
+        >>> instance.coefficients.shape
+        (5, 2)
     """
 
     weights: Sequence[float] = (-0.1, 0.01, 0.001, 10.0, 10.0)
