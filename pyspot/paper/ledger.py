@@ -26,10 +26,18 @@ def matches(printed: str, computed: float, *, constructed: bool = False, zero_be
         place = -4
     if abs(value) < zero_below:
         return abs(computed) < zero_below
-    return abs(computed - value) <= max(0.5 * 10.0**place * (1 + 1e-9), 1e-5 * abs(value) * constructed)
+    tolerance = 0.5 * 10.0**place * (1 + 1e-9)
+    if constructed:
+        tolerance = max(tolerance, 1e-5 * abs(value))
+    return abs(computed - value) <= tolerance
 
 
 class Ledger:
+    """One study's transcript (`parts`), its figures, and its `rows` of the comparison.
+
+    Printed numbers are given as text, separated by spaces, since their digits say how closely they must match.
+    """
+
     def __init__(self, study: str, title: str, *, constructed: bool = False) -> None:
         self.study, self.title, self._constructed = study, title, constructed
         self.parts: list[Part] = []
@@ -38,19 +46,26 @@ class Ledger:
         self._step = ""
 
     def step(self, name: str, words: str) -> None:
+        """Begin one of the paper's steps. Its name goes before the quantities that follow."""
         self._step = name
         self.say(f"{name} {words}")
 
     def say(self, text: str) -> None:
+        """Add a paragraph to the transcript."""
         self.parts.append(text)
 
     def show(self, command: str, output: object) -> None:
         """A listing, under the R command that the paper has for it."""
         text = Table("", output, most=100).to_text() if isinstance(output, pd.DataFrame) else str(output)
-        before = self.parts.pop().text + "\n" if self.parts and isinstance(self.parts[-1], Listing) else ""  # type: ignore[union-attr]
-        self.parts.append(Listing(f"{before}> {command}\n{text}"))
+        listing = f"> {command}\n{text}"
+        last = self.parts[-1] if self.parts else None
+        if isinstance(last, Listing):
+            self.parts[-1] = Listing(f"{last.text}\n{listing}")
+        else:
+            self.parts.append(Listing(listing))
 
     def figure(self, name: str, caption: str, draw: Callable[[], Any]) -> None:
+        """Add a figure, which is drawn only when it is written."""
         self.figures.append(Illustration(self.title, name, caption, draw))
 
     def check(
@@ -69,20 +84,22 @@ class Ledger:
         Args:
             given: it went into constructed data, and so cannot count as a match.
             differs_by: the relative difference that the cause in `note` can explain.
+            zero_below: numbers smaller than this are all an optimizer's zero, and match each other.
         """
         words, values = printed.split(), np.ravel(computed).astype(float)
         for place, (word, value) in enumerate(zip(words, values.tolist(), strict=True), 1):
-            status, why = "input" if given else "match", "" if differs_by else note
-            if not matches(word, value, constructed=self._constructed, zero_below=zero_below):
-                status, why = (
-                    "differs",
-                    note if abs(value - float(word)) <= differs_by * abs(float(word)) else UNEXPLAINED,
-                )
-            self.rows.append(
-                (self.study, f"{self._step} {quantity}{f' [{place}]' * (len(words) > 1)}", word, value, status, why)
-            )
+            if matches(word, value, constructed=self._constructed, zero_below=zero_below):
+                status = "input" if given else "match"
+                why = "" if differs_by else note
+            else:
+                status = "differs"
+                explained = abs(value - float(word)) <= differs_by * abs(float(word))
+                why = note if explained else UNEXPLAINED
+            name = f"{quantity} [{place}]" if len(words) > 1 else quantity
+            self.rows.append((self.study, f"{self._step} {name}", word, value, status, why))
 
     def value(self, command: str, printed: str, computed: Any, note: str = "", **options: Any) -> None:
+        """Show numbers as R prints a vector, and check them. `options` are those of `check`."""
         self.show(command, "[1] " + " ".join(f"{value:.7g}" for value in np.ravel(computed)))
         self.check(command, printed, computed, note, **options)
         if note:
@@ -101,11 +118,13 @@ class Ledger:
     def anova(
         self, name: str, command: str, table: AnovaTable, printed: Sequence[str], given: Sequence[str] = ()
     ) -> None:
+        """Show an ANOVA table, and check its five columns. Those in `given` went into constructed data."""
         self.show(command, table.table)
         for column, words in zip(("df", "sum_squares", "mean_square", "F", "p"), printed, strict=True):
             self.columns(name, table.table, {column: words}, given=column in given)
 
     def structure(self, name: str, frame: pd.DataFrame, size: str, levels: str) -> None:
+        """Show a frame as R's `str` does, and check its size and its factors' numbers of levels."""
         factors = [column for _, column in frame.items() if column.dtype == "category"]
         lines = [f"{len(frame)} obs. of {frame.shape[1]} variables:"]
         for column, values in frame.items():
@@ -116,12 +135,15 @@ class Ledger:
         self.check(f"{name}: levels", levels, [column.nunique() for column in factors])
 
     def fit(self, name: str, fit: Fit, printed: Mapping[str, str], note: str = "") -> None:
+        """Show a mixed model, and check what lme4 printed of it.
+
+        `printed` has the keys criteria, variance, sd, sizes, estimate, standard_error and t.
+        """
         criteria = [fit.aic, fit.bic, fit.log_likelihood, fit.deviance, -2 * fit.log_likelihood]
         self.show(f"print({name})", fit)
         self.show("c(AIC, BIC, logLik, deviance, REMLdev)", "[1] " + " ".join(f"{value:.1f}" for value in criteria))
-        for quantity, word, value in zip(
-            ("AIC", "BIC", "logLik", "deviance", "REMLdev"), printed["criteria"].split(), criteria, strict=True
-        ):
+        quantities = ("AIC", "BIC", "logLik", "deviance", "REMLdev")
+        for quantity, word, value in zip(quantities, printed["criteria"].split(), criteria, strict=True):
             self.check(f"{name}: {quantity}", word, value, note)
         self.columns(name, fit.variance_components, {"variance": printed["variance"]}, note, zero_below=1e-8)
         self.columns(name, fit.variance_components, {"sd": printed["sd"]}, note, zero_below=1e-4)

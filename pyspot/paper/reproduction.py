@@ -21,7 +21,13 @@ _PACKAGES = ["lme4", "LMERConvenienceFunctions"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reproduction(Document):
-    """It prints the summary, then the transcript. `comparison` has a row for each number that the paper prints."""
+    """What `reproduce` returns. It prints the summary, then the transcript.
+
+    Attributes:
+        frames: the studies' data, by the names of the files that `write` gives them.
+        studies: each study's transcript, figures and compared numbers.
+        versions: of R and the packages that were used.
+    """
 
     title = "Mixed Models in SPOT, reproduced"
 
@@ -31,13 +37,16 @@ class Reproduction(Document):
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
+        """A row for each number that the paper prints. Its `status` is "match", "input" or "differs"."""
         return pd.DataFrame([row for study in self.studies for row in study.rows], columns=COLUMNS)
 
     @property
     def unexplained(self) -> pd.DataFrame:
+        """The rows of `comparison` that differ without a known cause."""
         return self.comparison[self.comparison["note"] == UNEXPLAINED]
 
     def summary(self) -> Section:
+        """How many numbers match, and those that differ."""
         status = self.comparison["status"]
         counts = pd.crosstab(self.comparison["study"], status).reindex(
             columns=["match", "input", "differs"], fill_value=0
@@ -61,9 +70,11 @@ class Reproduction(Document):
         return Section("Summary", parts)
 
     def sections(self) -> list[Section]:
+        """The summary, then each study's transcript."""
         return [self.summary(), *(Section(study.title, study.parts) for study in self.studies)]
 
     def methods(self) -> str:
+        """A paragraph on where the data came from and what counts as a match."""
         return (
             f"The runs of both MAMP studies were regenerated with the evolution strategy of pyspot {__version__} on "
             "R's random stream of 2012. The SAMP data were constructed from the printed summaries. Mixed models were "
@@ -73,10 +84,11 @@ class Reproduction(Document):
         )
 
     def provenance(self) -> dict[str, str]:
+        """The versions and seeds."""
         return self.versions | {"seeds": f"fSeed 1 to {data.INSTANCES}, algSeed 1 to {data.REPLICATES}"}
 
     def write(self, folder: str | os.PathLike[str]) -> None:
-        """The data, comparison.csv, the transcript, the figures and a report."""
+        """Write the data, comparison.csv, the transcript, the figures and a report into a folder, made if need be."""
         folder = Path(folder)
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         for name, frame in {**self.frames, "comparison": self.comparison}.items():
@@ -93,7 +105,22 @@ def _(reproduction: Reproduction) -> list[Illustration]:
 
 
 def reproduce() -> Reproduction:
-    """Run the four case studies. It needs R with lme4 and LMERConvenienceFunctions."""
+    """Run the paper's four case studies, and compare every number that it prints with the computed one.
+
+    The MAMP data are regenerated, and the SAMP data are constructed from the printed summaries. It needs R with lme4
+    and LMERConvenienceFunctions.
+
+    Returns:
+        The data, the transcript and the comparison. Nothing is written until its `write` is called.
+
+    References:
+        Bartz-Beielstein (2013), "Mixed Models in SPOT", section 5.
+
+    Examples:
+        >>> reproduction = reproduce()  # doctest: +SKIP
+        >>> reproduction.unexplained.empty  # doctest: +SKIP
+        True
+    """
     rbridge.warm_up()
     frames = {"mamp": data.mamp(), "mamp2": data.mamp2()}
     for number, name in enumerate(("samp", "samp2"), 1):
@@ -107,6 +134,5 @@ def reproduce() -> Reproduction:
         mamp_studies.second(frames["mamp2"]),
     ]
     found = rbridge.call("installation", packages=_PACKAGES).value
-    return Reproduction(
-        frames, studies, {"R": found["version"][0], **{name: found["packages"][name][0] for name in _PACKAGES}}
-    )
+    versions = {"R": found["version"][0]} | {name: found["packages"][name][0] for name in _PACKAGES}
+    return Reproduction(frames, studies, versions)

@@ -24,6 +24,7 @@ _STALLED = "From lme4 evaluated at theta = 0, where the optimizer of 2012 stalle
 
 
 def qq_pair(frame: pd.DataFrame) -> Figure:
+    """Q-Q plots of the response before and after the logarithm."""
     figure = new_figure(3)
     for ax, column, title in zip(
         figure.subplots(1, 2), ("y", "yLog"), ("(a) before the log", "(b) after the log"), strict=True
@@ -43,9 +44,9 @@ def _interval(ledger: Ledger, name: str, printed: str, mean: float, mean_square:
 
 
 def _prediction(ledger: Ledger, table: stats.AnovaTable) -> None:
-    lower, upper = np.exp(
-        stats.mean_interval(table.grand_mean, table.mean_square("fSeed") * (INSTANCES + 1), _RUNS, INSTANCES - 1)
-    )
+    # A new instance's mean varies by MSA / r and the grand mean by MSA / (q r), together by MSA (q + 1) / (q r).
+    mean_square = table.mean_square("fSeed") * (INSTANCES + 1)
+    lower, upper = np.exp(stats.mean_interval(table.grand_mean, mean_square, _RUNS, INSTANCES - 1))
     ledger.say(
         "Slip 4: that interval is for the class mean, and no prediction. For the mean of five runs on a new instance, "
         f"the 95% prediction interval is [{lower:.4g}, {upper:.4g}]."
@@ -65,6 +66,7 @@ def _afresh(ledger: Ledger, frame: pd.DataFrame) -> None:
 
 
 def first(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
+    """The first SAMP study, on the constructed `frame`. The runs `afresh` give the Q-Q plots and a second opinion."""
     ledger = Ledger("samp", "First SAMP study", constructed=True)
     ledger.step("SAMP-1", f"Algorithm and problem instances. {_CONSTRUCTED}")
     ledger.structure("samp.df", frame, "45 4", "9 5")
@@ -76,6 +78,28 @@ def first(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
     )
     ledger.figure("02-qq", "Figure 2. Q-Q plots of the first SAMP study, run afresh.", partial(qq_pair, afresh))
 
+    table, stalled = _first_models(ledger, frame)
+
+    ledger.step("SAMP-4", "Hypothesis testing, with the stalled fit.")
+    instance, residual = stalled.variances.values()
+    ledger.value("sigma.tau", "5.117856e-06", math.sqrt(instance), zero_below=1e-4)
+    ledger.value("sigma", "2.402944", math.sqrt(residual))
+    by_reml = residual + REPLICATES * instance
+    ledger.value("MSA", "5.774142", by_reml)
+    ledger.value("MSE", "5.774142", residual)
+    ledger.value("1 - pf(MSA/MSE)", "0.4529257", f_p(by_reml / residual, *_DF), _STALLED)
+
+    ledger.step("SAMP-5", "Confidence intervals and prediction.")
+    _interval(ledger, "REML", "0.1029441 0.6492394", table.grand_mean, by_reml)
+    ledger.check("interval in the text", "0.10 0.65", np.exp(stats.mean_interval(table.grand_mean, by_reml, _RUNS, 5)))
+    _interval(ledger, "ANOVA", "0.1003084 0.6662989", table.grand_mean, table.mean_square("fSeed"))
+    _prediction(ledger, table)
+    _afresh(ledger, afresh)
+    return ledger
+
+
+def _first_models(ledger: Ledger, frame: pd.DataFrame) -> tuple[stats.AnovaTable, stats.Fit]:
+    """The ANOVA table, and the REML fit at the point where the paper's stalled."""
     ledger.step("SAMP-3", "The model and ANOVA.")
     table = _one_way(frame)
     printed = ["8 36", "48.832 205.230", "6.1040 5.7008", "1.0707", "0.4048"]
@@ -100,28 +124,17 @@ def first(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
         "criteria": "211.8 217.2 -102.9 205.6 205.8",
         "variance": "2.6192e-11 5.7741e+00",
         "sd": "5.1179e-06 2.4029e+00",
+        "sizes": "45 9",
+        "estimate": "-1.3528",
+        "standard_error": "0.3582",
+        "t": "-3.776",
     }
-    listed |= {"sizes": "45 9", "estimate": "-1.3528", "standard_error": "0.3582", "t": "-3.776"}
     ledger.fit("samp.lmer", stalled, listed, _STALLED)
-
-    ledger.step("SAMP-4", "Hypothesis testing, with the stalled fit.")
-    instance, residual = stalled.variances.values()
-    ledger.value("sigma.tau", "5.117856e-06", math.sqrt(instance), zero_below=1e-4)
-    ledger.value("sigma", "2.402944", math.sqrt(residual))
-    ledger.value("MSA", "5.774142", by_reml := residual + REPLICATES * instance)
-    ledger.value("MSE", "5.774142", residual)
-    ledger.value("1 - pf(MSA/MSE)", "0.4529257", f_p(by_reml / residual, *_DF), _STALLED)
-
-    ledger.step("SAMP-5", "Confidence intervals and prediction.")
-    _interval(ledger, "REML", "0.1029441 0.6492394", table.grand_mean, by_reml)
-    ledger.check("interval in the text", "0.10 0.65", np.exp(stats.mean_interval(table.grand_mean, by_reml, _RUNS, 5)))
-    _interval(ledger, "ANOVA", "0.1003084 0.6662989", table.grand_mean, between)
-    _prediction(ledger, table)
-    _afresh(ledger, afresh)
-    return ledger
+    return table, stalled
 
 
 def second(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
+    """The second SAMP study, whose instances differ. The arguments are as for `first`."""
     ledger = Ledger("samp2", "Second SAMP study", constructed=True)
     ledger.step("SAMP-1", f"Algorithm and problem instances. {_CONSTRUCTED}")
     ledger.structure("samp2.df", frame, "45 4", "9 5")
@@ -133,6 +146,28 @@ def second(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
     ledger.step("SAMP-2", "Model assumptions. Figure 4 shows the fresh runs.")
     ledger.figure("04-qq", "Figure 4. Q-Q plots of the second SAMP study, run afresh.", partial(qq_pair, afresh))
 
+    table, fit = _second_models(ledger, frame)
+
+    ledger.step("SAMP-4", "Hypothesis testing.")
+    ledger.value("1 - pf(MSA/MSE) from ANOVA", "6.805386e-05", table.table["p"].iloc[0])
+    instance, residual = fit.variances.values()
+    ledger.value("var.A", "1.724797", instance)
+    ledger.value("var.E", "1.729791", residual)
+    by_reml = residual + REPLICATES * instance
+    ledger.value("MSA", "10.35378", by_reml)
+    ledger.value("MSE", "1.729791", residual)
+    ledger.value("1 - pf(MSA/MSE) from REML", "6.805392e-05", f_p(by_reml / residual, *_DF))
+
+    ledger.step("SAMP-5", "Confidence intervals and prediction.")
+    _interval(ledger, "ANOVA", "0.4260439 5.0171031", table.grand_mean, table.mean_square("fSeed"))
+    _interval(ledger, "REML", "0.4260439 5.0171029", table.grand_mean, by_reml)
+    _prediction(ledger, table)
+    _afresh(ledger, afresh)
+    return ledger
+
+
+def _second_models(ledger: Ledger, frame: pd.DataFrame) -> tuple[stats.AnovaTable, stats.Fit]:
+    """The ANOVA table and the REML fit."""
     ledger.step("SAMP-3", "The model and ANOVA.")
     table = _one_way(frame)
     printed = ["8 36", "82.830 62.272", "10.3538 1.7298", "5.9856", "6.805e-05"]
@@ -145,23 +180,14 @@ def second(frame: pd.DataFrame, afresh: pd.DataFrame) -> Ledger:
     ledger.check("variances in the text", "0.08 5.7", list(table.variances.values()), note, differs_by=math.inf)
     ledger.say(f"{note} It has 0.08 and 5.7 for the two above.")
     fit = stats.lmer(FORMULA, frame)
-    listed = {"criteria": "173.1 178.5 -83.55 167.5 167.1", "variance": "1.7248 1.7298", "sd": "1.3133 1.3152"}
-    ledger.fit(
-        "samp2.lmer", fit, listed | {"sizes": "45 9", "estimate": "0.3798", "standard_error": "0.4797", "t": "0.792"}
-    )
-
-    ledger.step("SAMP-4", "Hypothesis testing.")
-    ledger.value("1 - pf(MSA/MSE) from ANOVA", "6.805386e-05", table.table["p"].iloc[0])
-    instance, residual = fit.variances.values()
-    ledger.value("var.A", "1.724797", instance)
-    ledger.value("var.E", "1.729791", residual)
-    ledger.value("MSA", "10.35378", by_reml := residual + REPLICATES * instance)
-    ledger.value("MSE", "1.729791", residual)
-    ledger.value("1 - pf(MSA/MSE) from REML", "6.805392e-05", f_p(by_reml / residual, *_DF))
-
-    ledger.step("SAMP-5", "Confidence intervals and prediction.")
-    _interval(ledger, "ANOVA", "0.4260439 5.0171031", table.grand_mean, table.mean_square("fSeed"))
-    _interval(ledger, "REML", "0.4260439 5.0171029", table.grand_mean, by_reml)
-    _prediction(ledger, table)
-    _afresh(ledger, afresh)
-    return ledger
+    listed = {
+        "criteria": "173.1 178.5 -83.55 167.5 167.1",
+        "variance": "1.7248 1.7298",
+        "sd": "1.3133 1.3152",
+        "sizes": "45 9",
+        "estimate": "0.3798",
+        "standard_error": "0.4797",
+        "t": "0.792",
+    }
+    ledger.fit("samp2.lmer", fit, listed)
+    return table, fit

@@ -12,13 +12,18 @@ from pyspot.arrays import Floats
 
 
 class Stream:
-    """What R draws after `set.seed(seed)`.
+    """What R draws after `set.seed(seed)`, with its default generator, the Mersenne Twister.
 
-    >>> Stream(1).uniforms(3).round(8)
-    array([0.26550866, 0.3721239 , 0.57285336])
+    Args:
+        seed: the integer that R would be given.
+
+    Examples:
+        >>> Stream(1).uniforms(3).round(8)
+        array([0.26550866, 0.3721239 , 0.57285336])
     """
 
     def __init__(self, seed: int) -> None:
+        # R scrambles the seed 50 times, and then fills the position and the 624 words of the state.
         words = [seed]
         for _ in range(50 + 625):
             words.append((69069 * words[-1] + 1) % 2**32)
@@ -29,6 +34,7 @@ class Stream:
         }
 
     def uniforms(self, count: int) -> Floats:
+        """The next `count` numbers of R's `runif`."""
         return np.asarray(self._bits.random_raw(count) * 2.0**-32)
 
 
@@ -49,15 +55,16 @@ class PaperSource:
         self._streams = [Stream(seed) for seed in seeds.tolist()]
 
     def start(self, mu: int, dimension: int) -> tuple[Floats, Floats]:
+        """The uniforms and the normals from which each run makes its first `mu` parents."""
         drawn = np.array([stream.uniforms(4 * mu) for stream in self._streams])[self._which]
         return drawn[:, : 2 * mu].reshape(-1, 2, 1, mu), _normals(drawn[:, 2 * mu :].reshape(-1, mu, 2))
 
     def ahead(self, needs: Needs, offspring: int) -> Draws:
+        """The numbers for each run's next offspring."""
         drawn = np.array([[self._offspring(stream) for _ in range(offspring)] for stream in self._streams])[self._which]
-        uniforms, normals = (
-            np.moveaxis(drawn[..., :5], -1, 0),
-            np.moveaxis(_normals(drawn[..., 5:].reshape(*drawn.shape[:2], 4, 2)), -1, 0),
-        )
+        uniforms = np.moveaxis(drawn[..., :5], -1, 0)
+        normals = np.moveaxis(_normals(drawn[..., 5:].reshape(*drawn.shape[:2], 4, 2)), -1, 0)
+        # In the order of the fields of `Needs`: the two mates, then one number of each other kind.
         kinds = [uniforms[:2], *uniforms[2:, None], *normals[:, None]]
         return Draws(*(numbers[:count] for numbers, count in zip(kinds, vars(needs).values(), strict=True)))
 
@@ -65,14 +72,17 @@ class PaperSource:
         """Two mates, two choices and the restart, then the uniforms of four normals. Places without a draw hold 0.5."""
         es = self._es
 
-        def draw(count: int, places: int) -> list[float]:
-            return [*stream.uniforms(count).tolist(), *[0.5] * places][:places]
+        def draw(places: int, used: bool = True) -> list[float]:
+            return list(stream.uniforms(places).tolist()) if used else [0.5] * places
 
-        numbers = (
-            draw(2, 2)
-            + draw(_CHOICE_DRAWS[es.strategy_recombination], 1)
-            + draw(_CHOICE_DRAWS[es.object_recombination], 1)
-        )
-        numbers += draw(int(es.mutation), 1)
-        adapts = es.mutation and numbers[-1] >= es.restart_probability
-        return numbers + draw(4 * adapts, 4) + draw(2 * es.mutation, 2) + draw(2, 2)
+        def choice(recombination: str) -> float:
+            drawn = stream.uniforms(_CHOICE_DRAWS[recombination])  # only the first decides
+            return float(drawn[0]) if len(drawn) else 0.5
+
+        mates = draw(2)
+        choices = [choice(es.strategy_recombination), choice(es.object_recombination)]
+        restart = draw(1, used=es.mutation)
+        step_size = draw(4, used=es.mutation and restart[0] >= es.restart_probability)
+        mutation = draw(2, used=es.mutation)
+        noise = draw(2)
+        return mates + choices + restart + step_size + mutation + noise
