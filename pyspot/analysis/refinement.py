@@ -28,16 +28,19 @@ class Coded:
     random: dict[str, list[str]]  # by the component's name
 
     def formula(self) -> str:
+        """The mixed model in lme4's notation, with the internal names."""
         reply = rbridge.call("compose_formula", response="y", fixed=self.fixed, random=list(self.random.values()))
         return str(reply.value[0])
 
 
 def _split(codes: Ints, sizes: Sizes, prefix: str) -> dict[str, Ints]:
+    """A column of levels from 1 for each factor, from the codes of their combinations."""
     parts = np.unravel_index(codes, tuple(sizes.values())) if sizes else ()
     return {f"{prefix}{number:02}": part + 1 for number, part in enumerate(parts, 1)}
 
 
 def coded(cells: Cells) -> Coded:
+    """The runs and the terms of their mixed model. Replicates that never differ count once."""
     instance, algorithm = cells.run_instances, cells.factors.codes
     factors = _split(algorithm, cells.factors.sizes, "factor")
     features = _split(cells.features.codes[instance], cells.features.sizes, "feature")
@@ -47,18 +50,21 @@ def coded(cells: Cells) -> Coded:
     frame = pd.DataFrame({"y": cells.values, **columns}).sort_values([INSTANCE, "algorithm", "y"])
     if not cells.stochastic:
         frame = frame.drop_duplicates([INSTANCE, "algorithm"])
-    within, between = (
-        dict(zip(cells.factors.sizes, factors, strict=True)),
-        dict(zip(cells.features.sizes, features, strict=True)),
-    )
+    frame = frame.astype(dict.fromkeys(columns, "category"))
+
+    factor_names = dict(zip(cells.factors.sizes, factors, strict=True))
+    feature_names = dict(zip(cells.features.sizes, features, strict=True))
     fixed = [
-        [*map(within.__getitem__, w), *map(between.__getitem__, b)] for w, b in fixed_terms(instance_layout(cells))
+        [factor_names[name] for name in within] + [feature_names[name] for name in between]
+        for within, between in fixed_terms(instance_layout(cells))
     ]
     sizes = random_sizes(cells.factors.sizes)
-    crossing = within if sizes is cells.factors.sizes else {"algorithm": "algorithm"}
-    terms = random_terms(cells, strata(cells, sizes))
-    random = {name: [unit, *map(crossing.__getitem__, term)] for name, (unit, term) in terms.items()}
-    return Coded(frame.astype(dict.fromkeys(columns, "category")), within, between, fixed, random)
+    random_names = factor_names if sizes is cells.factors.sizes else {"algorithm": "algorithm"}
+    random = {
+        component: [unit] + [random_names[name] for name in term]
+        for component, (unit, term) in random_terms(cells, strata(cells, sizes)).items()
+    }
+    return Coded(frame, factor_names, feature_names, fixed, random)
 
 
 def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
@@ -73,12 +79,14 @@ def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
 def trimmed(results: Results, limit: float) -> tuple[Results, int]:
     """Without the runs that `romr.fnc` removes. A failed run is no outlier, and stays."""
     cells = results.cells
-    removed = stats.romr(_fitted(cells, "Trimming")[1], trim=limit).removed.index
+    _, fit = _fitted(cells, "Trimming")
+    removed = stats.romr(fit, trim=limit).removed.index
     cell = cells.run_cells
     outlying = np.zeros(len(results), dtype=bool)
-    outlying[results.used] = (
-        np.isin(np.arange(len(cell)), removed) if cells.stochastic else np.isin(cell, cell[removed])
-    )
+    if cells.stochastic:
+        outlying[results.used] = np.isin(np.arange(len(cell)), removed)
+    else:  # one run stood for its whole cell
+        outlying[results.used] = np.isin(cell, cell[removed])
     outlying &= ~results.failures
     return results.subset(~outlying), int(outlying.sum())
 
@@ -89,8 +97,7 @@ def simplified(cells: Cells, alpha: float) -> pd.DataFrame:
     if not model.fixed:
         raise InputError("Simplification needs a fixed term: several algorithms, or a feature.")
     steps = stats.simplify(fit, alpha=alpha).steps
-    names = {internal: name for own in (model.factors, model.features) for name, internal in own.items()}
+    names = {internal: name for name, internal in [*model.factors.items(), *model.features.items()]}
     terms = [":".join(names[part] for part in sorted(term.split(":"))) for term in steps["term"]]
-    return steps.assign(term=terms, dropped_at=steps["dropped_at"].astype(int))[
-        ["term", "dropped_at", "F", "df", "df2", "p"]
-    ]
+    steps = steps.assign(term=terms, dropped_at=steps["dropped_at"].astype(int))
+    return steps[["term", "dropped_at", "F", "df", "df2", "p"]]

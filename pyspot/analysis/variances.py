@@ -21,6 +21,7 @@ from pyspot.numerics.strata import FAMILY, INSTANCE, strata
 from pyspot.numerics.terms import fixed_terms
 
 MAX_DESIGN_MATRIX = 100_000_000  # numbers. lme4 holds it densely, in several copies.
+_MAX_FACTORS = 4
 _MAX_FACTOR_COLUMNS = 400
 _UNRESOLVED = "the variances differ by more orders of magnitude than lme4 can resolve."
 
@@ -38,7 +39,9 @@ class Variances:
 def random_sizes(sizes: Sizes) -> Sizes:
     """The factors that get their own interactions with the instances. Very many count as one."""
     columns = math.prod(size + 1 for size in sizes.values()) - math.prod(sizes.values())
-    return sizes if len(sizes) <= 4 and columns <= _MAX_FACTOR_COLUMNS else {"algorithm": math.prod(sizes.values())}
+    if len(sizes) <= _MAX_FACTORS and columns <= _MAX_FACTOR_COLUMNS:
+        return sizes
+    return {"algorithm": math.prod(sizes.values())}
 
 
 def random_terms(cells: Cells, found: list[Stratum]) -> dict[str, tuple[str, Term]]:
@@ -64,25 +67,28 @@ class Model:
 
     @cached_property
     def _optimum(self) -> Point | None:
-        return self._closed_form.optimum() if self._closed_form.within or self._layout.interaction.any() else None
+        has_residual = self._closed_form.within > 0 or self._layout.interaction.any()
+        return self._closed_form.optimum() if has_residual else None
 
     def satterthwaite_tests(self) -> list[tuple[float, float]]:
         """F and its denominator's df for each fixed term, as in lmerTest's `anova`."""
-        layout, terms = self._layout, fixed_terms(self._layout)
-        if (optimum := self._optimum) is None:
+        layout, terms, optimum = self._layout, fixed_terms(self._layout), self._optimum
+        if optimum is None:
             return [(math.nan, math.nan)] * len(terms)
         uncertainty = self._closed_form.uncertainty(optimum)
-        contrasts = [np.kron(against_first(layout.features, b), against_first(layout.factors, w)) for w, b in terms]
         if len(terms) == 1:  # lmerTest then takes the sequential contrasts, whose df differ a little
-            runs = self._closed_form.counts.sum(axis=0)
-            others = np.tril(np.ones((len(runs), len(runs))))[:, 1:]
-            others[0] = 1
-            weights = others * runs[:, None]
-            sequential = np.eye(len(runs))[:, 1:] - weights / weights.sum(axis=0)
-            contrasts = [sequential / np.diag(sequential, -1)]
-        return [satterthwaite(optimum, uncertainty, np.asarray(own, dtype=float)) for own in contrasts]
+            return [satterthwaite(optimum, uncertainty, _sequential_contrasts(self._closed_form.counts.sum(axis=0)))]
+        tests = []
+        for within, between in terms:
+            contrasts = np.kron(against_first(layout.features, between), against_first(layout.factors, within))
+            tests.append(satterthwaite(optimum, uncertainty, np.asarray(contrasts, dtype=float)))
+        return tests
 
     def variances(self, alpha: float) -> Variances:
+        """The components with their shares, intervals and tests.
+
+        Where REML would give the ANOVA route's estimates and lme4 cannot compute them, those stand in.
+        """
         table = components(self.strata, alpha).rename(columns={"term": "component", "variance": "anova"})
         table.insert(1, "variance", np.nan)
         note, criterion, versions = "", math.nan, dict[str, str]()
@@ -108,6 +114,10 @@ class Model:
         return Variances(table, note, criterion, versions)
 
     def _reml(self, moments: Floats) -> tuple[list[float], float, dict[str, str], str]:
+        """lme4's variances, its criterion, the versions used, and its remarks.
+
+        With a closed-form optimum lme4 only evaluates it. Otherwise it searches, from the ANOVA estimates `moments`.
+        """
         cells = self._cells
         if cells.observed.sum() * len(cells.algorithms) * len(cells.features.levels) > MAX_DESIGN_MATRIX:
             raise RError(f"lme4's design matrix would pass the limit of {MAX_DESIGN_MATRIX:,} numbers.")
@@ -129,9 +139,18 @@ class Model:
         return estimates, criterion, versions, " ".join(f"lme4 reports: {text}." for text in reply.findings)
 
 
+def _sequential_contrasts(runs: Ints) -> Floats:
+    """Each level but the first against the mean of the first and the later ones, weighted by their runs."""
+    included = np.tril(np.ones((len(runs), len(runs))))[:, 1:]
+    included[0] = 1
+    weights = included * runs[:, None]
+    contrasts = np.eye(len(runs))[:, 1:] - weights / weights.sum(axis=0)
+    return np.asarray(contrasts / np.diag(contrasts, -1))
+
+
 def _factor(codes: Ints) -> pd.Categorical:
-    own, levels = pd.factorize(codes, sort=True)
-    return pd.Categorical.from_codes(own, pd.RangeIndex(len(levels)))
+    consecutive, levels = pd.factorize(codes, sort=True)
+    return pd.Categorical.from_codes(consecutive, pd.RangeIndex(len(levels)))
 
 
 def _cell_frame(cells: Cells, terms: list[tuple[str, Term]]) -> pd.DataFrame:

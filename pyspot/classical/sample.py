@@ -15,30 +15,38 @@ from pyspot.data.names import column_key
 from pyspot.errors import InputError, listing
 from pyspot.numerics.layout import Layout
 from pyspot.numerics.ranks import midranks
+from pyspot.options import option
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Results with their sampled units, in the shapes that the tests need."""
+
     results: Results
     units: Units
 
     @property
     def cells(self) -> Cells:
+        """The results by instance and algorithm."""
         return self.results.cells
 
     @property
     def layout(self) -> Layout:
+        """The means by unit and algorithm."""
         return self.units.layout
 
     @property
     def replicated(self) -> bool:
-        return self.layout.errors is not None
+        """Whether the single runs are the observations, which they are only on fixed instances."""
+        return self.layout.fixed
 
     def require_complete(self, what: str) -> None:
+        """Refuse missing cells, naming `what` as the test that cannot do without them."""
         if not self.layout.complete:
             raise InputError(
                 f"{what} needs every algorithm on every {self.units.kind}. Missing: {missing_cells(self.cells)}. "
-                "Give --complete-instances, or use the pairs 't', 'wilcoxon', 'sign' or 'permutation'."
+                f"Give {option('complete_instances', True)}, or use the pairs 't', 'wilcoxon', 'sign' or "
+                "'permutation'."
             )
 
     @cached_property
@@ -52,14 +60,14 @@ class Sample:
 
     @cached_property
     def runs(self) -> Floats:
-        """[unit, algorithm, replicate]"""
+        """The observations as [unit, algorithm, replicate]. Without replicates, the last axis has length 1."""
         if not self.replicated:
             return self.layout.table[:, :, None]
         counts = self.cells.counts
         if not self.cells.balanced:
             raise InputError(
                 f"With replicates, this test needs {counts.max()} runs in every cell. Fewer: "
-                f"{listing(self.cells.name_cells(counts < counts.max()))}. Use --method anova."
+                f"{listing(self.cells.name_cells(counts < counts.max()))}. Use {option('method', 'anova')}."
             )
         return self.cells.replicates()
 
@@ -77,10 +85,13 @@ class Sample:
             return self.layout
         cells, frame = self.cells, self.results.frame[self.results.used]
         k = len(cells.algorithms)
-        for name in (name for name in frame if column_key(name) in NUMBERING_COLUMNS):
+        numbering_columns = [name for name in frame if column_key(name) in NUMBERING_COLUMNS]
+        for name in numbering_columns:
             number = pd.factorize(frame[name].astype(str), sort=True)[0]
             row = pd.factorize(cells.run_instances * len(frame) + number, sort=True)[0]
-            if (row.max() + 1) * k <= 2 * len(row) and len(np.unique(row * k + cells.factors.codes)) == len(row):
+            at_least_half_full = (row.max() + 1) * k <= 2 * len(row)
+            one_run_per_place = len(np.unique(row * k + cells.factors.codes)) == len(row)
+            if at_least_half_full and one_run_per_place:
                 table = np.full((row.max() + 1, k), np.nan)
                 table[row, cells.factors.codes] = cells.values
                 if (~np.isnan(table)).sum(axis=1).max() > 1:
@@ -99,8 +110,12 @@ def best_values(cells: Cells) -> pd.DataFrame:
     reached = np.bincount(cell[costs - best[cell] <= ROUNDING * np.abs(costs)], minlength=len(best))
     instance, algorithm = np.nonzero(cells.observed)
     seen = cells.observed.ravel()
-    columns = {"best": cells.sign * best[seen], "reached": reached[seen], "runs": cells.counts[cells.observed]}
-    names = {"instance": (cells.instances, instance), "algorithm": (cells.algorithms, algorithm)}
     return pd.DataFrame(
-        {**{key: pd.Index(own, dtype=str).take(codes) for key, (own, codes) in names.items()}, **columns}
+        {
+            "instance": pd.Index(cells.instances, dtype=str).take(instance),
+            "algorithm": pd.Index(cells.algorithms, dtype=str).take(algorithm),
+            "best": cells.sign * best[seen],
+            "reached": reached[seen],
+            "runs": cells.counts[cells.observed],
+        }
     )
