@@ -99,7 +99,7 @@ def test_conover_and_iman_davenport_are_an_anova_on_the_ranks(tied, r):
 def test_friedman_with_replicates_on_one_instance_is_kruskal_wallis(tied):
     frame = data(tied, n=1, r=7)
     assert ps.test(frame).statistic == pytest.approx(
-        scipy.stats.kruskal(*(own for _, own in frame.groupby("algorithm")["value"])).statistic
+        scipy.stats.kruskal(*(values for _, values in frame.groupby("algorithm")["value"])).statistic
     )
 
 
@@ -136,7 +136,7 @@ def test_permutations_within_instances_agree_with_enumeration(tied):
     assert result.p == pytest.approx(np.mean(np.array(squares) >= squares[0] - 1e-9))
     flips = np.array(list(product([1, -1], repeat=5)))
     gaps = [np.abs(flips @ (table[:, a] - table[:, b])) for a, b in combinations(range(3), 2)]
-    assert in_rs_order(result) == pytest.approx([(own >= own[0] - 1e-9).mean() for own in gaps])
+    assert in_rs_order(result) == pytest.approx([(values >= values[0] - 1e-9).mean() for values in gaps])
     sampled = ps.test(frame_of(table), method="permutation", resamples=1000)
     assert "random" in sampled.overall.note and sampled.p == pytest.approx(result.p, abs=0.05)
 
@@ -151,7 +151,7 @@ def test_synchronized_permutations_agree_with_enumeration():
             main.append(abs(gaps.sum()))
             interaction.append(abs(gaps[0] - gaps[1]))
     result = ps.test(frame_of(runs), method="permutation", fixed_instances=True)
-    expected = [np.mean(np.array(own) >= own[0] - 1e-9) for own in (main, interaction)]
+    expected = [np.mean(np.array(values) >= values[0] - 1e-9) for values in (main, interaction)]
     assert result.overall.table["p"].tolist() == pytest.approx(expected)
     assert result.pairs["p"][0] == pytest.approx(expected[0])
 
@@ -194,12 +194,10 @@ def test_tests_hold_their_level(options, r, lost):
 def test_synchronized_tests_ignore_each_others_effect():
     rng, p = np.random.default_rng(0), []
     for seed in range(200):
-        noise, options = (
-            rng.normal(size=(2, 3, 5)),
-            {"method": "permutation", "fixed_instances": True, "resamples": 99, "pairwise": "none"},
-        )
-        crossing = ps.test(frame_of(noise + np.outer([5, -5], [1, 0, -1])[:, :, None]), seed=seed, **options)
-        parallel = ps.test(frame_of(noise + np.array([5, 0, -5])[:, None]), seed=seed, **options)
+        runs = rng.normal(size=(2, 3, 5))
+        options = {"method": "permutation", "fixed_instances": True, "resamples": 99, "pairwise": "none"}
+        crossing = ps.test(frame_of(runs + np.outer([5, -5], [1, 0, -1])[:, :, None]), seed=seed, **options)
+        parallel = ps.test(frame_of(runs + np.array([5, 0, -5])[:, None]), seed=seed, **options)
         p.append([*crossing.overall.table["p"], *parallel.overall.table["p"]])
     assert (np.array(p) <= 0.05).mean(axis=0) == pytest.approx([0.05, 1, 1, 0.05], abs=0.04)
 
