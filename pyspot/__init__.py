@@ -15,7 +15,7 @@ _EXPORTS = {
     "experiment": ["Design", "grid", "read_study", "run"],
     "classical": ["Test", "test"],
     "planning": ["Plan", "plan"],
-    "problems": ["FittedSeries", "GaussianLandscapes", "Instance", "PerturbedSeries", "Pool", "TimeSeries"],
+    "problems": ["BBOB", "FittedSeries", "GaussianLandscapes", "Instance", "PerturbedSeries", "Pool", "TimeSeries"],
     "racing": ["Race", "confirm", "race"],
     "report": ["export", "write_report"],
     "data": ["Results"],

@@ -20,3 +20,10 @@ def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
 def observed_mean(values: Floats, axis: int) -> Floats:
     """The mean of the values that are not NaN, or NaN if there are none."""
     return divide(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))
+
+
+def rounding_of(values: Floats) -> Floats:
+    """How far rounding may have moved each value. Whole numbers that differ are never that close."""
+    size = np.abs(values)
+    is_whole = (values == np.floor(values)) & (size <= 2**53)
+    return np.where(is_whole, np.minimum(ROUNDING * size, 0.25), ROUNDING * size)

@@ -29,6 +29,7 @@ RACE_TESTS = ("friedman", "t-holm", "t-bonferroni", "t-none")
 DEFAULT_RACE_TEST = "friedman"
 FIRST_TEST = 5
 CONFIDENCE = 0.95
+CONFIRMATION_INSTANCES = 30
 
 POWER = 0.8
 INSTANCE_COST = 0.0

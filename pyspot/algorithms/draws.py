@@ -56,9 +56,9 @@ class GeneratorSource:
     def _fill(self, uniform_shape: tuple[int, ...], normal_shape: tuple[int, ...], kind: Any) -> tuple[Floats, Floats]:
         uniforms = np.empty((len(self._rngs), *uniform_shape), dtype=kind)
         normals = np.empty((len(self._rngs), *normal_shape))
-        for rng, own_uniforms, own_normals in zip(self._rngs, uniforms, normals, strict=True):
-            rng.random(dtype=kind, out=own_uniforms)
-            rng.standard_normal(out=own_normals)
+        for rng, run_uniforms, run_normals in zip(self._rngs, uniforms, normals, strict=True):
+            rng.random(dtype=kind, out=run_uniforms)
+            rng.standard_normal(out=run_normals)
         return uniforms, normals
 
     def start(self, mu: int, dimension: int) -> tuple[Floats, Floats]:

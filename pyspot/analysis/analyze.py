@@ -1,7 +1,7 @@
 """`analyze`: the five steps in order."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,16 @@ import pandas as pd
 from pyspot import rbridge
 from pyspot.analysis import assumptions, refinement
 from pyspot.analysis.audit import audit
-from pyspot.analysis.result import Analysis, Ranked
+from pyspot.analysis.findings import Ranked
+from pyspot.analysis.result import Analysis
 from pyspot.analysis.variances import Model, Variances, residual_only
 from pyspot.comparison.estimability import check_estimable
 from pyspot.comparison.pairs import PAIRS, Comparer, Comparison, named_frame, with_ratios
 from pyspot.comparison.sampling import Units, best_first, by_level, choose_units, on_complete_instances, rank_layout
 from pyspot.data import Cells, Results
 from pyspot.errors import InputError, check_choice, check_number, counted
-from pyspot.io import Source, as_results
+from pyspot.io import READING, Reading, Source, read_results
+from pyspot.keywords import takes
 from pyspot.numerics.distributions import f_p
 from pyspot.numerics.dominance import dominant_units
 from pyspot.numerics.intervals import prediction_intervals
@@ -27,6 +29,22 @@ MAX_FIXED_EFFECTS = 20_000  # algorithms times levels of the features
 MAX_LEVELS = 500
 
 
+class Analysing(TypedDict, total=False):
+    """The keywords of `analyze` that `confirm` and `crosscheck` pass on.
+
+    Args:
+        fixed_instances, pairs, control, alpha, simplify, trim, basis, margin: as for `analyze`.
+    """
+
+    fixed_instances: bool
+    pairs: str
+    control: str | None
+    alpha: float
+    simplify: bool
+    trim: float | None
+
+
+@takes(*READING)
 def analyze(
     source: Source,
     *,
@@ -36,7 +54,7 @@ def analyze(
     alpha: float = 0.05,
     simplify: bool = False,
     trim: float | None = None,
-    **roles: Any,
+    **reading: Unpack[Reading],
 ) -> Analysis:
     """Say which algorithms differ on the class that the instances were drawn from, by how much, and how surely.
 
@@ -54,7 +72,8 @@ def analyze(
     """
     check_choice("method for pairs", pairs, PAIRS)
     check_number("alpha", alpha, 0, 1)
-    results, notes = _prepared(as_results(source, **roles), fixed_instances, trim)
+    given = read_results(source, **reading)
+    results, notes = _prepared(given, fixed_instances, trim)
     cells = results.cells
     if control is not None:
         check_choice("algorithm", control := str(control), cells.algorithms)
@@ -82,6 +101,7 @@ def analyze(
         comparison = _without_chance(comparison)
         by_feature = {level: _without_chance(own) for level, own in by_feature.items()}
     return Analysis(
+        read=given.summary(),
         results=results,
         units=units,
         fixed_instances=fixed,

@@ -7,7 +7,8 @@ import numpy as np
 
 from pyspot.arrays import Floats, divide, observed_mean
 from pyspot.comparison.sampling import Units, best_first
-from pyspot.data import Cells, Results, transforms
+from pyspot.data import Cells, Results
+from pyspot.data.failures import count_as_worst
 from pyspot.document import number
 from pyspot.errors import counted
 from pyspot.numerics.layout import Layout
@@ -155,7 +156,7 @@ def _offset_warning(results: Results) -> str:
     def places(offset: float) -> np.ndarray:
         logs = np.log(values + offset)
         if np.isnan(logs).any():
-            logs = transforms.count_as_worst(logs, cells.run_instances, cells.maximize, None)
+            logs = count_as_worst(logs, cells.run_instances, cells.maximize)
         table = divide(np.bincount(cell, logs, cells.counts.size).reshape(cells.counts.shape), cells.counts)
         return best_first(Layout(table, cells.factors.sizes, cells.features.codes), cells.sign).argsort() + 1
 

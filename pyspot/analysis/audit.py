@@ -9,8 +9,6 @@ import pandas as pd
 from pyspot.comparison.estimability import missing_cells
 from pyspot.comparison.provenance import failure_notes, has_runs_left
 from pyspot.data import Results
-from pyspot.data.intake.columns import NUMBERING_COLUMNS
-from pyspot.data.names import column_key
 from pyspot.document import Part, Section, Table, records
 from pyspot.errors import counted, listing
 
@@ -47,7 +45,7 @@ class Audit:
 
 def audit(results: Results, notes: list[str]) -> Audit:
     cells = results.cells
-    failed = pd.Series(results.failures).groupby(results.codes[0].codes).sum().to_numpy()
+    failed = pd.Series(results.failures).groupby(results.algorithms.codes).sum().to_numpy()
     table = pd.DataFrame(
         {
             "algorithm": cells.algorithms,
@@ -59,14 +57,14 @@ def audit(results: Results, notes: list[str]) -> Audit:
             "cells_without_variance": ((cells.counts > 1) & (cells.squares == 0)).sum(axis=0),
         }
     )
-    notes = [*failure_notes(results), *notes]
+    notes = [*(f"Left out: {phrase}." for phrase in results.left_out), *failure_notes(results), *notes]
     if not cells.complete:
         notes.append(f"Without a run: {missing_cells(cells)}.")
     if cells.within_df and not cells.stochastic:
         notes.append("Repeated runs never differ, so each cell counts as one value.")
     frame = results.frame[results.used]
-    numbering = {name: frame[name].to_numpy() for name in frame if column_key(name) in NUMBERING_COLUMNS}
-    rows = pd.DataFrame({0: cells.run_instances, 1: cells.factors.codes, 2: cells.values, **numbering})
+    numbering = {name: frame[name].to_numpy() for name in results.roles.run}
+    rows = pd.DataFrame(dict(enumerate([cells.run_cells, cells.values, *numbering.values()])))
     if duplicates := int(rows.duplicated().sum()):
         same = listing(["algorithm", "instance", *numbering, "value"])
         notes.append(f"A duplicate row has the same {same} as another. Each is counted as a run.")

@@ -1,24 +1,29 @@
 """An analysis redone by a stand-alone R script, and compared number by number."""
 
+import io
 import os
-import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from pyspot import rbridge
-from pyspot.analysis.analyze import analyze
+from pyspot.analysis.analyze import Analysing, analyze
 from pyspot.analysis.refinement import Coded, coded
 from pyspot.analysis.result import Analysis
 from pyspot.comparison.pairs import Comparison
 from pyspot.document import Document, Part, Section, Table, records, spreadsheet_safe
-from pyspot.errors import RError, counted
-from pyspot.io import Source
+from pyspot.errors import InputError, RError, counted
+from pyspot.io import READING, Reading, Source
+from pyspot.io.output import write_files
+from pyspot.keywords import takes
 from pyspot.numerics.terms import fixed_terms
+from pyspot.options import CROSSCHECK_FOLDER, option
 
+_ANSWER = "crosscheck-comparison.csv"
 Row = tuple[str, str, float]  # the key that the script also forms, the quantity in words, its value
 
 
@@ -28,10 +33,15 @@ class Crosscheck(Document):
 
     table: pd.DataFrame
     folder: Path
+    read: str
 
     @property
     def agrees(self) -> bool:
         return not (self.table["status"] == "differs").any()
+
+    def opening(self) -> str:
+        """What was read."""
+        return self.read
 
     def sections(self) -> list[Section]:
         status = self.table["status"]
@@ -50,19 +60,35 @@ class Crosscheck(Document):
         return {"agrees": self.agrees, "numbers": records(self.table)}
 
 
-def crosscheck(source: Source | Analysis, out: str | os.PathLike[str] = "crosscheck", **options: Any) -> Crosscheck:
-    """Write the data and an R script into the folder `out`, and run it. `options` are those of `analyze`."""
+class _Options(Analysing, Reading, total=False):
+    """Those of `analyze`."""
+
+
+@takes(Analysing, *READING)
+def crosscheck(
+    source: Source | Analysis, out: str | os.PathLike[str] = CROSSCHECK_FOLDER, **options: Unpack[_Options]
+) -> Crosscheck:
+    """Redo an analysis with a stand-alone R script, and compare the two number by number.
+
+    The script shares no code with pyspot. It needs R with lme4 and lmerTest.
+
+    Args:
+        source: an Analysis, or whatever `analyze` takes.
+        out: the folder for the data and the script, with which anyone can repeat the check.
+
+    Returns:
+        Whether all numbers agree, and a table of them.
+    """
+    if isinstance(source, Analysis) and options:
+        raise InputError(f"This analysis is finished. Give {option(min(options))} to `analyze`.")
     analysis = source if isinstance(source, Analysis) else analyze(source, **options)
     cells, folder = analysis.results.cells, Path(out)
     model = coded(cells)
-    folder.mkdir(parents=True, exist_ok=True)
     labels = {
         "algorithm_name": [cells.algorithms[code - 1] for code in model.frame["algorithm"]],
         "instance_name": [cells.instances[code - 1] for code in model.frame["instance"]],
     }
     numbers = pd.DataFrame(_numbers(analysis, model), columns=["key", "quantity", "pyspot"]).dropna()
-    for name, frame in (("data", model.frame.assign(**labels)), ("pyspot", numbers)):
-        spreadsheet_safe(frame).to_csv(folder / f"crosscheck-{name}.csv", index=False)
     settings = {
         "factors": " ".join(model.factors.values()),
         "features": " ".join(model.features.values()),
@@ -73,14 +99,41 @@ def crosscheck(source: Source | Analysis, out: str | os.PathLike[str] = "crossch
         "alpha": repr(analysis.alpha),
         "pairs": analysis.pair_method,
     }
-    pd.Series(settings, name="value").to_csv(folder / "crosscheck-settings.csv", index_label="setting")
-    script = Path(shutil.copy(rbridge.SCRIPTS / "crosscheck.R", folder))
-    (answer := folder / "crosscheck-comparison.csv").unlink(missing_ok=True)
-    finished = rbridge.rscript(script, str(folder))
-    if not answer.exists():
-        raise RError(f"{script} stopped: {finished.stderr.strip()[-1000:]} `pyspot doctor` checks the R packages.")
-    found = pd.read_csv(answer, usecols=["R", "status"])
-    return Crosscheck(numbers[["quantity", "pyspot"]].reset_index(drop=True).join(found), folder)
+    files = {
+        "crosscheck.R": (rbridge.SCRIPTS / "crosscheck.R").read_bytes(),
+        "crosscheck-data.csv": spreadsheet_safe(model.frame.assign(**labels)).to_csv(index=False).encode(),
+        "crosscheck-pyspot.csv": spreadsheet_safe(numbers).to_csv(index=False).encode(),
+        "crosscheck-settings.csv": pd.Series(settings, name="value").to_csv(index_label="setting").encode(),
+    }
+    write_files(folder, "crosscheck", files, _written_by_first_release)
+    files[_ANSWER] = _run_script(files, folder)
+    write_files(folder, "crosscheck", files)
+    found = pd.read_csv(io.BytesIO(files[_ANSWER]), usecols=["R", "status"])
+    return Crosscheck(numbers[["quantity", "pyspot"]].reset_index(drop=True).join(found), folder, analysis.read)
+
+
+def _run_script(files: dict[str, bytes], folder: Path) -> bytes:
+    """On a copy, so that R replaces nothing in the user's folder."""
+    with tempfile.TemporaryDirectory() as copy:
+        write_files(copy, "crosscheck", files)
+        finished = rbridge.rscript(Path(copy, "crosscheck.R"), copy)
+        if not Path(copy, _ANSWER).exists():
+            raise RError(
+                f"{folder / 'crosscheck.R'} stopped: {finished.stderr.strip()[-1000:]} "
+                "`pyspot doctor` checks the R packages."
+            )
+        return Path(copy, _ANSWER).read_bytes()
+
+
+def _written_by_first_release(path: Path) -> bool:
+    beginnings = {
+        "crosscheck.R": b"# Redoes a pyspot analysis",
+        "crosscheck-data.csv": b"y,algorithm,instance,",
+        "crosscheck-pyspot.csv": b"key,quantity,pyspot",
+        "crosscheck-settings.csv": b"setting,value\nfactors,",
+        _ANSWER: b'"quantity","pyspot","R"',
+    }
+    return path.name in beginnings and path.read_bytes().startswith(beginnings[path.name])
 
 
 def _numbers(analysis: Analysis, model: Coded) -> Iterator[Row]:

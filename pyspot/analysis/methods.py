@@ -1,6 +1,6 @@
 """The methods paragraph, from what was really done."""
 
-from pyspot.analysis.result import Analysis
+from pyspot.analysis.findings import Findings
 from pyspot.comparison.provenance import describe_data
 from pyspot.document import confidence_level
 from pyspot.errors import listing
@@ -15,7 +15,7 @@ _TESTS = {
 }
 
 
-def methods(analysis: Analysis) -> str:
+def methods(analysis: Findings) -> str:
     units, lead, variances = analysis.units, analysis.lead, analysis.variances
     sentences = [describe_data(analysis.results)]
     if analysis.trim is not None:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pyspot.analysis.result import Analysis
+from pyspot.analysis.findings import Findings
 from pyspot.analysis.verdict import verdict
 from pyspot.comparison.pairs import Comparison
 from pyspot.document import Part, Section, Table, confidence_level, percent
@@ -17,7 +17,7 @@ _DESIGNS = {
 }
 
 
-def sections(analysis: Analysis) -> list[Section]:
+def sections(analysis: Findings) -> list[Section]:
     comparison = analysis.comparison
     found = [
         Section("Verdict", [*verdict(analysis)]),
@@ -34,7 +34,7 @@ def sections(analysis: Analysis) -> list[Section]:
     return [section for section in found if section.parts]
 
 
-def _model(analysis: Analysis) -> list[Part]:
+def _model(analysis: Findings) -> list[Part]:
     cells = analysis.results.cells
     fixed = analysis.fixed_effects["term"].tolist()
     components = [name for name in analysis.variances.table["component"] if name != RESIDUAL]
@@ -60,7 +60,7 @@ def _model(analysis: Analysis) -> list[Part]:
     return parts
 
 
-def _variances(analysis: Analysis) -> list[Part]:
+def _variances(analysis: Findings) -> list[Part]:
     variances = analysis.variances
     if not len(variances.table):
         return []
@@ -77,7 +77,7 @@ def _variances(analysis: Analysis) -> list[Part]:
     return [Table("Variances", table, " ".join(notes), {"share": percent}), variances.note]
 
 
-def _test_table(title: str, tests: pd.DataFrame, analysis: Analysis) -> Table:
+def _test_table(title: str, tests: pd.DataFrame, analysis: Findings) -> Table:
     layout = analysis.units.layout
     uncorrected = "the paper's F" if layout.complete else "Satterthwaite's F, as in lmerTest"
     uncorrected = "the F test against the runs" if layout.errors else uncorrected
@@ -89,21 +89,21 @@ def _test_table(title: str, tests: pd.DataFrame, analysis: Analysis) -> Table:
     return Table(title, table, note)
 
 
-def _tests(analysis: Analysis) -> list[Part]:
+def _tests(analysis: Findings) -> list[Part]:
     if not len(analysis.fixed_effects):
         return []
     warning = "These tests are about the means, which a few instances dominate." if analysis.ranked else ""
     return [warning, _test_table("Fixed effects", analysis.fixed_effects, analysis)]
 
 
-def _ranks(analysis: Analysis) -> list[Part]:
+def _ranks(analysis: Findings) -> list[Part]:
     if not (ranked := analysis.ranked):
         return []
     tests = _test_table("Tests on ranks", ranked.fixed_effects, analysis)
     return [tests, *comparison_tables(ranked.comparison, analysis, " on ranks")]
 
 
-def _notes(comparison: Comparison, analysis: Analysis) -> tuple[str, str]:
+def _notes(comparison: Comparison, analysis: Findings) -> tuple[str, str]:
     confidence, units = confidence_level(comparison.alpha), analysis.units
     means = [f"Mean {comparison.scale}, best first, with {confidence} confidence intervals."]
     if not units.layout.complete:
@@ -129,11 +129,11 @@ def _tables(means: pd.DataFrame, pairs: pd.DataFrame, notes: tuple[str, str], su
     return parts
 
 
-def comparison_tables(comparison: Comparison, analysis: Analysis, suffix: str = "") -> list[Part]:
+def comparison_tables(comparison: Comparison, analysis: Findings, suffix: str = "") -> list[Part]:
     return _tables(comparison.means, comparison.pairs, _notes(comparison, analysis), suffix)
 
 
-def _by_feature(analysis: Analysis) -> list[Part]:
+def _by_feature(analysis: Findings) -> list[Part]:
     if not (levels := analysis.by_feature):
         return []
     means, pairs = (
@@ -144,7 +144,7 @@ def _by_feature(analysis: Analysis) -> list[Part]:
     return _tables(means, pairs, (notes[0], f"{notes[1]} All levels share one error rate."), " by feature")
 
 
-def _predictions(analysis: Analysis) -> list[Part]:
+def _predictions(analysis: Findings) -> list[Part]:
     if analysis.predictions is None:
         return []
     kind = analysis.units.kind

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pyspot.analysis.result import Analysis
+from pyspot.analysis.findings import Findings
 from pyspot.comparison.pairs import Comparison
 from pyspot.comparison.provenance import failure_notes
 from pyspot.comparison.wording import mean_with_interval, scope, span, standings
@@ -15,7 +15,7 @@ from pyspot.numerics.terms import fixed_terms
 _MOST_LEVELS = 8
 
 
-def verdict(analysis: Analysis) -> list[str]:
+def verdict(analysis: Findings) -> list[str]:
     """Paragraphs."""
     cells, lead = analysis.results.cells, analysis.lead
     if not np.ptp(cells.values):
@@ -44,7 +44,7 @@ def verdict(analysis: Analysis) -> list[str]:
     return [text for text in (*paragraphs, " ".join(caveats).strip()) if text]
 
 
-def _dominance(analysis: Analysis) -> str:
+def _dominance(analysis: Findings) -> str:
     if not (ranked := analysis.ranked):
         return ""
     units, one = analysis.units, len(ranked.dominant) == 1
@@ -55,7 +55,7 @@ def _dominance(analysis: Analysis) -> str:
     )
 
 
-def _one_algorithm(analysis: Analysis) -> str:
+def _one_algorithm(analysis: Findings) -> str:
     comparison, predictions = analysis.comparison, analysis.predictions
     row = comparison.means.iloc[0]
     sentences = [
@@ -75,7 +75,7 @@ def _one_algorithm(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-def _algorithm_terms(analysis: Analysis) -> tuple[str, bool]:
+def _algorithm_terms(analysis: Findings) -> tuple[str, bool]:
     tests = analysis.lead_tests
     names = [":".join(within) for within, between in fixed_terms(analysis.units.layout) if not between]
     tests = tests[tests["term"].isin(names)]
@@ -98,7 +98,7 @@ def _algorithm_terms(analysis: Analysis) -> tuple[str, bool]:
     return " ".join([*sentences, f"Each term has its own {method} test."]), bool(found.any())
 
 
-def _prediction(lead: Comparison, analysis: Analysis) -> str:
+def _prediction(lead: Comparison, analysis: Findings) -> str:
     row = lead.pairs.iloc[0]
     if math.isnan(row.get("chance", math.nan)):
         return ""
@@ -119,7 +119,7 @@ def _disagreement(lead: Comparison, differ: bool) -> str:
     return ""
 
 
-def _features(analysis: Analysis) -> list[str]:
+def _features(analysis: Findings) -> list[str]:
     layout = analysis.units.layout
     tests = analysis.fixed_effects.set_index("term")["p"]
     alone = [":".join(between) for within, between in fixed_terms(layout) if not within]

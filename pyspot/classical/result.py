@@ -70,7 +70,7 @@ class Test(Document):
     def _reduction(self) -> str:
         if self.sample.replicated:
             return "The single runs were used, with the instances as fixed."
-        reduced = self.results.cells.within_df or self.results.family
+        reduced = self.results.cells.within_df or self.results.roles.family
         return f"The runs were reduced to one mean per algorithm and {self.sample.units.kind}." if reduced else ""
 
     def sections(self) -> list[Section]:

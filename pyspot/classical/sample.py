@@ -10,11 +10,9 @@ from pyspot.arrays import ROUNDING, Floats, Ints
 from pyspot.comparison.estimability import missing_cells
 from pyspot.comparison.sampling import Units
 from pyspot.data import Cells, Results
-from pyspot.data.intake.columns import NUMBERING_COLUMNS
-from pyspot.data.names import column_key
+from pyspot.data.ranking import midranks
 from pyspot.errors import InputError, listing
 from pyspot.numerics.layout import Layout
-from pyspot.numerics.ranks import midranks
 from pyspot.options import option
 
 
@@ -85,7 +83,7 @@ class Sample:
             return self.layout
         cells, frame = self.cells, self.results.frame[self.results.used]
         k = len(cells.algorithms)
-        numbering_columns = [name for name in frame if column_key(name) in NUMBERING_COLUMNS]
+        numbering_columns = self.results.roles.run
         for name in numbering_columns:
             number = pd.factorize(frame[name].astype(str), sort=True)[0]
             row = pd.factorize(cells.run_instances * len(frame) + number, sort=True)[0]

@@ -1,7 +1,7 @@
 """`test`: a global test, the pairs, and simultaneous intervals."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from pyspot.comparison.pairs import Comparison, named_frame, pair_indices
 from pyspot.comparison.sampling import choose_units, on_complete_instances
 from pyspot.data import Results
 from pyspot.errors import InputError, check_choice, check_count, check_number
-from pyspot.io import Source, as_results
+from pyspot.io import READING, Reading, Source, read_results
+from pyspot.keywords import takes
 from pyspot.numerics.adjust import ADJUSTMENTS, adjust_p
 from pyspot.numerics.layout import Layout
 
@@ -23,6 +24,7 @@ MAX_RESAMPLES = 1_000_000
 MAX_TOTALS = 100_000_000
 
 
+@takes(*READING)
 def test(
     source: Source,
     *,
@@ -36,7 +38,7 @@ def test(
     alpha: float = 0.05,
     resamples: int = 10_000,
     seed: int = 0,
-    **roles: Any,
+    **reading: Unpack[Reading],
 ) -> Test:
     """One of the lecture's tests. Replicates are first reduced to their mean, so that the answer is about the class.
 
@@ -62,7 +64,7 @@ def test(
     check_count("seed", seed, 0)
     if model and method != "anova" and pairwise != "tukey":
         raise InputError("A model belongs to the method 'anova' or the pairs 'tukey'.")
-    sample, notes = _sample(as_results(source, **roles), fixed_instances, complete_instances)
+    sample, notes = _sample(read_results(source, **reading), fixed_instances, complete_instances)
     cells, single = sample.cells, len(sample.units.names) == 1
     if method == "permutation" and resamples * len(cells.algorithms) > MAX_TOTALS:
         raise InputError(f"Resamples times algorithms must not pass the limit of {MAX_TOTALS:,}.")

@@ -8,8 +8,7 @@ from typing import Any
 import pyspot as ps
 from pyspot.cli.output import Output
 from pyspot.errors import InputError, counted
-
-_RUNNER_FLAGS = ("out", "workers", "scheduler", "retry_failed", "unchanged")
+from pyspot.options import REPRODUCTION_FOLDER
 
 
 def _roles(options: dict[str, Any]) -> dict[str, Any]:
@@ -26,22 +25,26 @@ def _on_the_class(command: str, options: dict[str, Any]) -> None:
         raise InputError(f"A {command} is about new instances of the class, so --fixed-instances does not apply.")
 
 
-def analyze(file: str, **options: Any) -> None:
-    Output.take(options).show(ps.analyze(file, **_roles(options)))
+def analyze(files: list[str], **options: Any) -> None:
+    """`pyspot analyze`"""
+    Output.take(options).show(ps.analyze(files, **_roles(options)))
 
 
-def test(file: str, **options: Any) -> None:
-    Output.take(options).show(ps.test(file, **_roles(options)))
+def test(files: list[str], **options: Any) -> None:
+    """`pyspot test`"""
+    Output.take(options).show(ps.test(files, **_roles(options)))
 
 
-def plan(file: str, **options: Any) -> None:
+def plan(files: list[str], **options: Any) -> None:
+    """`pyspot plan`"""
     _on_the_class("plan", options)
-    Output.take(options).show(ps.plan(file, **_roles(options)))
+    Output.take(options).show(ps.plan(files, **_roles(options)))
 
 
-def crosscheck(file: str, **options: Any) -> bool:
+def crosscheck(files: list[str], **options: Any) -> bool:
+    """`pyspot crosscheck`"""
     output = Output.take(options)
-    output.show(result := ps.crosscheck(file, **_roles(options)))
+    output.show(result := ps.crosscheck(files, **_roles(options)))
     return result.agrees
 
 
@@ -49,15 +52,20 @@ def _store(study: str, options: dict[str, Any]) -> Path:
     from pyspot.io.store import FILE_NAME
 
     folder = Path(options.pop("out", f"{Path(study).stem}-results"))
-    if (folder / "results.csv").exists() and not (folder / FILE_NAME).exists():
-        raise InputError(f"{folder} has a results.csv that no study there made. Move it, or give another --out.")
+    table = folder / "results.csv"
+    if table.exists():
+        with table.open("rb") as file:
+            is_ours = b"replicate,seed,value,evaluations,status,message" in file.readline()
+        if not is_ours or not (folder / FILE_NAME).exists():
+            raise InputError(f"{folder} has a results.csv that no study there made. Move it, or give another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     return folder / FILE_NAME
 
 
-def run(file: str, **options: Any) -> None:
-    design = ps.read_study(file)
-    store = _store(file, options)
+def run(study: str, **options: Any) -> None:
+    """`pyspot run`"""
+    design = ps.read_study(study)
+    store = _store(study, options)
     results = ps.run(design, store=store, progress=True, **options)
     # Renamed into place, so that a kill never leaves half a table.
     results.to_csv(unfinished := store.with_name("results.csv.part"))
@@ -71,17 +79,18 @@ def run(file: str, **options: Any) -> None:
         )
 
 
-def race(file: str, confirm: int | None = None, baseline: str | None = None, **options: Any) -> None:
+def race(files: list[str], confirm: int | None = None, baseline: str | None = None, **options: Any) -> None:
+    """`pyspot race`"""
     _on_the_class("race", options)
     output = Output.take(options)
     if baseline is not None and confirm is None:
         raise InputError("--baseline belongs to --confirm.")
-    source: Any = file
-    if file.lower().endswith(".toml"):
-        source = ps.read_study(file)
-        options["store"] = _store(file, options)
-    elif stray := [flag for flag in _RUNNER_FLAGS if flag in options]:
-        raise InputError(f"--{stray[0].replace('_', '-')} belongs to a study file, not to a replay.")
+    source: Any = files
+    if len(files) == 1 and files[0].lower().endswith(".toml"):
+        source = ps.read_study(files[0])
+        options["store"] = _store(files[0], options)
+    elif "out" in options:
+        raise InputError("--out belongs to a study, not to a replay.")
     log = partial(print, file=sys.stderr if output.as_json else sys.stdout, flush=True)
     result = ps.race(source, log=log, **_roles(options))
     if confirm is not None:
@@ -89,7 +98,8 @@ def race(file: str, confirm: int | None = None, baseline: str | None = None, **o
     output.show(result, without="Log")
 
 
-def reproduce(out: str = "reproduction", export: str | None = None) -> bool:
+def reproduce(out: str = REPRODUCTION_FOLDER, export: str | None = None) -> bool:
+    """`pyspot reproduce`"""
     from pyspot import paper
 
     result = paper.reproduce()
@@ -102,6 +112,7 @@ def reproduce(out: str = "reproduction", export: str | None = None) -> bool:
 
 
 def doctor(install: bool = False) -> bool:
+    """`pyspot doctor`"""
     from pyspot.cli.doctor import examine
 
     return examine(install)

@@ -40,8 +40,7 @@ class Output:
             print(f"Wrote {len(ps.export(result, self.export))} files to {self.export}", file=sys.stderr)
         if self.as_json:
             print(json.dumps(_strict(result.to_dict()), allow_nan=False))
+        elif without:
+            print("", *(part.to_text() + "\n" for part in result.sections() if part.title != without), sep="\n")
         else:
-            print(
-                "\n" * bool(without)
-                + "\n\n\n".join(part.to_text() for part in result.sections() if part.title != without)
-            )
+            print(result)

@@ -1,9 +1,42 @@
 """Commands and their flags. A flag that is not given is left out, so that the defaults are those of the API."""
 
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
+from pyspot.options import (
+    ADJUSTMENTS,
+    ALPHA,
+    CASES,
+    CONFIDENCE,
+    CROSSCHECK_FOLDER,
+    DEFAULT_ADJUSTMENT,
+    DEFAULT_METHOD,
+    DEFAULT_PAIRS,
+    DEFAULT_RACE_TEST,
+    FIRST_TEST,
+    INSTANCE_COST,
+    METHODS,
+    MODELS,
+    PAIRS,
+    PAIRWISE,
+    POWER,
+    RACE_TESTS,
+    REPRODUCTION_FOLDER,
+    RESAMPLES,
+    SEED,
+    TRANSFORMS,
+)
 from pyspot.version import __version__
+
+
+class _Once(Action):
+    """A second value must not silently replace the first."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest, value) != value:
+            parser.error(f"{flag} takes one value, and was given {getattr(namespace, self.dest)} and {value}")
+        setattr(namespace, self.dest, value)
 
 
 def _number_or_column(text: str) -> float | str:
@@ -13,86 +46,119 @@ def _number_or_column(text: str) -> float | str:
         return text
 
 
-def _flag(group: Any, name: str, text: str, value: str | list[str] | None = None, **options: Any) -> None:
-    """`value` is a placeholder, the list of choices, or None for a switch."""
-    if value is None:
-        options.setdefault("action", "store_true")
-    else:
-        options["choices" if isinstance(value, list) else "metavar"] = value
-    group.add_argument(f"--{name}", help=text, **options)
+def _switch(group: Any, name: str, text: str, **options: Any) -> None:
+    group.add_argument(f"--{name}", help=text, action="store_true", **options)
 
 
-def _roles(command: ArgumentParser) -> None:
-    group = command.add_argument_group("columns and scale", "Columns named value, algorithm and instance need no flag.")
-    _flag(group, "response", "the measured value", "COL")
-    _flag(group, "algorithm", "names the algorithm; repeat it for several factors", "COL", action="append")
-    _flag(group, "instance", "names the instance", "COL")
-    _flag(group, "feature", "describes the instances, such as their size; repeatable", "COL", action="append")
-    _flag(group, "family", "groups related instances, and makes those groups the unit", "COL")
-    _flag(group, "maximize", "higher values are better")
-    _flag(group, "transform", "analyse this scale", ["log", "rank", "relative-error", "scale-invariant"])
-    _flag(group, "offset", "is added before the log", "X", type=float)
+def _flag(group: Any, name: str, value: str | Sequence[str], text: str, default: object = None, **options: Any) -> None:
+    """`value` is a placeholder or the choices. `default` is only shown."""
+    options["metavar" if isinstance(value, str) else "choices"] = value
+    group.add_argument(
+        f"--{name}", help=text if default is None else f"{text} (default: {default})", action=_Once, **options
+    )
+
+
+def _repeatable(group: Any, name: str, value: str, text: str, **options: Any) -> None:
+    group.add_argument(f"--{name}", help=f"{text}; repeatable", metavar=value, action="append", **options)
+
+
+def _reading(command: ArgumentParser) -> None:
+    group = command.add_argument_group("columns and rows", "Columns named value, algorithm and instance need no flag.")
+    _flag(group, "response", "COL", "the measured value")
+    _repeatable(group, "algorithm", "COL", "names the algorithm, or one of its factors")
+    _repeatable(group, "instance", "COL", "names the instance, alone or with others")
+    _repeatable(group, "feature", "COL", "describes the instances, such as their size")
+    _flag(group, "family", "COL", "groups related instances, and makes those groups the unit")
+    _repeatable(group, "run", "COL", "numbers the replicates")
+    _flag(group, "success", "COL", "is false where a run failed")
+    _repeatable(group, "where", "COL=VALUE", "keep only these rows")
+    _repeatable(group, "ignore", "COL", "means nothing for the analysis")
+    group = command.add_argument_group("scale")
+    _switch(group, "maximize", "higher values are better")
+    _flag(group, "failed", "drop|worst|parK", "what becomes of failed runs; par2 counts them as twice the cutoff")
+    _flag(group, "cutoff", "T", "the time limit, where the response is a run time", type=float)
+    _flag(group, "precision", "EPS", "values at or below it are equal", type=float)
+    _flag(group, "at", "N|Nd", "take the best value after N evaluations, or N times the dimension")
+    _flag(group, "transform", TRANSFORMS, "analyse this scale")
+    _flag(group, "offset", "X", "is added before the log", type=float)
     for side in ("best", "worst"):
-        _flag(
-            group,
-            side,
-            f"the known {side} value, for an error (default: the {side} seen)",
-            "COL|X",
-            type=_number_or_column,
-        )
-    _flag(group, "failed", "what to do with failed, timed-out or infinite runs", ["drop", "worst"])
+        _flag(group, side, "COL|X", f"the known {side} value, for an error", f"the {side} seen", type=_number_or_column)
     group = command.add_argument_group("reading the file", "Needed only if a message asks for one.")
-    _flag(group, "wide", "each algorithm has its own column")
-    for role in ("algorithm", "instance"):
-        _flag(group, f"single-{role}", f"all runs share one {role}")
-    _flag(group, "separator", "one character, or tab", "CHAR")
-    _flag(group, "decimal", "the decimal mark: . or ,", "MARK")
-    _flag(group, "sheet", "the sheet of a workbook", "NAME")
-    _flag(group, "case", "whether names that differ only in case are the same", ["fold", "keep"])
-    _flag(group, "ok", "a status that means a finished run; repeatable", "WORD", action="append")
+    _switch(group, "wide", "each algorithm has its own column")
+    _switch(group, "single-algorithm", "all runs share one algorithm; the columns of a wide table are its runs")
+    _switch(group, "single-instance", "all runs share one instance")
+    _flag(group, "separator", "CHAR", "one character, or tab")
+    _flag(group, "decimal", "MARK", "the decimal mark: . or ,")
+    _repeatable(group, "sheet", "NAME", "a sheet of a workbook to read")
+    _flag(group, "case", CASES, "whether names that differ only in case are the same")
+    _repeatable(group, "ok", "WORD", "a status that means a finished run")
 
 
 def _outputs(command: ArgumentParser, *, page: bool = True) -> None:
     group = command.add_argument_group("output")
-    _flag(group, "json", "print JSON instead of text", dest="as_json")
+    _switch(group, "json", "print JSON instead of text", dest="as_json")
     if page:
-        _flag(group, "report", "write a self-contained page", "FILE.html")
-        _flag(group, "export", "write each table and figure as files", "DIR")
+        _flag(group, "report", "FILE.html", "write a self-contained page")
+        _flag(group, "export", "DIR", "write each table and figure as files")
 
 
 def _inference(command: ArgumentParser) -> None:
-    _flag(command, "fixed-instances", "speak of these instances only, not of their class")
-    _flag(command, "control", "compare each algorithm with this one only", "NAME")
-    _flag(command, "alpha", "the level of the tests (default: 0.05)", "A", type=float)
+    _switch(command, "fixed-instances", "speak of these instances only, not of their class")
+    _flag(command, "control", "NAME", "compare each algorithm with this one only")
+    _flag(command, "alpha", "A", "the level of the tests", ALPHA, type=float)
 
 
 def _analysis(command: ArgumentParser) -> None:
     _inference(command)
-    _flag(
-        command,
-        "pairs",
-        "how pairs are tested (default: bonferroni)",
-        ["bonferroni", "holm", "tukey", "paired-comparison"],
-    )
-    _flag(command, "trim", "first remove runs whose standardized residual is beyond this", "Z", type=float)
+    _flag(command, "pairs", PAIRS, "how pairs of means are tested", DEFAULT_PAIRS)
+    _flag(command, "trim", "Z", "first remove runs whose standardized residual is beyond this", type=float)
 
 
-def _runner(command: ArgumentParser) -> None:
+def _running(command: ArgumentParser, folder: str = "STUDY-results") -> None:
     group = command.add_argument_group("running a study")
-    _flag(group, "out", "where the runs are stored (default: STUDY-results)", "DIR")
-    _flag(group, "workers", "local worker processes (default: 1)", "N", type=int)
-    _flag(group, "scheduler", "a Dask scheduler to use instead", "ADDRESS")
-    _flag(group, "retry-failed", "run again what failed before")
-    _flag(
-        group,
-        "unchanged",
-        "an algorithm, or problems, whose edits alter no finished run; repeatable",
-        "NAME",
-        action="append",
-    )
+    _flag(group, "out", "DIR", "where the runs are stored", folder)
+    _flag(group, "workers", "N", "local worker processes", 1, type=int)
+    _flag(group, "scheduler", "ADDRESS", "a Dask scheduler to use instead")
+    _switch(group, "retry-failed", "run again what failed before")
+    _repeatable(group, "unchanged", "NAME", "an algorithm, or problems, whose edits alter no finished run")
+
+
+def _test(command: ArgumentParser) -> None:
+    _flag(command, "method", METHODS, "the global test", DEFAULT_METHOD)
+    _flag(command, "pairwise", "NAME", f"the test of pairs: {', '.join(PAIRWISE)}")
+    _flag(command, "adjust", ADJUSTMENTS, "for the number of pairs", DEFAULT_ADJUSTMENT)
+    _flag(command, "model", MODELS, "of the F test", "the fullest")
+    _switch(command, "complete-instances", "leave out instances that some algorithm lacks")
+    _flag(command, "resamples", "N", "random permutations", RESAMPLES, type=int)
+    _flag(command, "seed", "N", "of the permutations", SEED, type=int)
+    _inference(command)
+
+
+def _race(command: ArgumentParser) -> None:
+    _flag(command, "test", RACE_TESTS, "the test that drops candidates", DEFAULT_RACE_TEST)
+    _flag(command, "first-test", "N", "instances before the first test", FIRST_TEST, type=int)
+    _flag(command, "confidence", "C", "of each test", CONFIDENCE, type=float)
+    _flag(command, "max-runs", "N", "stop before this many runs are passed", type=int)
+    _flag(command, "shuffle", "SEED", "replay the instances in a random order", type=int)
+    _flag(command, "confirm", "N", "then analyse the survivors on this many unseen instances", type=int)
+    _flag(command, "baseline", "NAME", "a candidate to confirm against")
+    _switch(command, "fixed-instances", SUPPRESS)  # accepted only to be refused with the reason
+    _running(command)
+
+
+def _plan(command: ArgumentParser) -> None:
+    _flag(command, "difference", "D", "between two algorithms, to be detected", type=float, required=True)
+    _flag(command, "power", "P", "to be reached", POWER, type=float)
+    _flag(command, "max-runs", "N", "find the best split of this many runs", type=int)
+    _flag(command, "instance-cost", "C", "what a new instance costs, in runs", INSTANCE_COST, type=float)
+    _flag(command, "instances", "N", "fix the number of instances", type=int)
+    _flag(command, "replicates", "N", "fix the runs per instance", type=int)
+    _flag(command, "alpha", "A", "the level of the test", ALPHA, type=float)
+    _switch(command, "fixed-instances", SUPPRESS)
 
 
 def build_parser() -> ArgumentParser:
+    """Each command's name is that of its function in `commands`."""
     parser = ArgumentParser(
         "pyspot",
         description="Compare optimizers on whole problem classes.",
@@ -101,73 +167,35 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"pyspot {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(name: str, text: str, file: str = "") -> ArgumentParser:
-        usage = f"pyspot {name} {file} [options]".replace("  ", " ")
+    def add(name: str, text: str, source: str = "") -> ArgumentParser:
+        usage = " ".join(word for word in ("pyspot", name, source, "[options]") if word)
         command = commands.add_parser(name, help=text, description=text, usage=usage, argument_default=SUPPRESS)
-        if file:
-            what = "a study file" if file == "STUDY.toml" else "CSV, TSV, xlsx, Parquet, or the folder of `pyspot run`"
-            command.add_argument("file", metavar=file, help=what)
+        if source == "STUDY.toml":
+            command.add_argument("study", metavar=source, help="a study file")
+        elif source:
+            what = "CSV, TSV, xlsx or Parquet; the folder of `pyspot run`; a folder or an archive of tables or logs"
+            command.add_argument("files", metavar=source, nargs="+", help=what)
         return command
 
-    command = add("reproduce", 'Reproduce the paper "Mixed Models in SPOT".')
-    _flag(command, "out", "where the results go (default: reproduction)", "DIR")
-    _flag(command, "export", "also write each table and figure in every format", "DIR")
-
-    _runner(add("run", "Carry out a study, or resume it.", "STUDY.toml"))
-
-    analyze = add("analyze", "Say which algorithms differ on the problem class.", "FILE")
+    reproduce = add("reproduce", 'Reproduce the paper "Mixed Models in SPOT".')
+    _flag(reproduce, "out", "DIR", "where the results go", REPRODUCTION_FOLDER)
+    _flag(reproduce, "export", "DIR", "also write each table and figure in every format")
+    _running(add("run", "Carry out a study, or resume it.", "STUDY.toml"))
+    analyze = add("analyze", "Say which algorithms differ on the problem class.", "FILE...")
     _analysis(analyze)
-    _flag(analyze, "simplify", "also eliminate fixed terms backwards")
-
-    test = add("test", "Apply a classical test: on values, on ranks or by permutation.", "FILE")
-    _flag(test, "method", "the global test (default: friedman)", ["anova", "friedman", "permutation"])
-    _flag(
-        test, "pairwise", "t, t-pooled, t-welch, tukey, conover, nemenyi, wilcoxon, sign, permutation or none", "NAME"
-    )
-    _flag(test, "adjust", "for the number of pairs (default: holm)", ["holm", "bonferroni", "bh", "none"])
-    _flag(test, "model", "of the F test (default: the fullest)", ["one-factor", "blocks", "interaction"])
-    _flag(test, "complete-instances", "leave out instances that some algorithm lacks")
-    _flag(test, "resamples", "random permutations (default: 10000)", "N", type=int)
-    _flag(test, "seed", "of the permutations (default: 0)", "N", type=int)
-    _inference(test)
-
-    race = add("race", "Race the algorithms of a study, or replay a table.", "FILE|STUDY.toml")
-    _flag(
-        race,
-        "test",
-        "the test that drops candidates (default: friedman)",
-        ["friedman", "t-holm", "t-bonferroni", "t-none"],
-    )
-    _flag(race, "first-test", "instances before the first test (default: 5)", "N", type=int)
-    _flag(race, "confidence", "of each test (default: 0.95)", "C", type=float)
-    _flag(race, "max-runs", "stop before this many runs are passed", "N", type=int)
-    _flag(race, "shuffle", "replay the instances in a random order", "SEED", type=int)
-    _flag(race, "confirm", "then analyse the survivors on this many unseen instances", "N", type=int)
-    _flag(race, "baseline", "a candidate to confirm against", "NAME")
-    _runner(race)
-
-    plan = add("plan", "Plan the size of a study from a pilot.", "FILE")
-    _flag(plan, "difference", "between two algorithms, to be detected", "D", type=float, required=True)
-    _flag(plan, "power", "to be reached (default: 0.8)", "P", type=float)
-    _flag(plan, "max-runs", "find the best split of this many runs", "N", type=int)
-    _flag(plan, "instance-cost", "what a new instance costs, in runs (default: 0)", "C", type=float)
-    _flag(plan, "instances", "fix the number of instances", "N", type=int)
-    _flag(plan, "replicates", "fix the runs per instance", "N", type=int)
-    _flag(plan, "alpha", "the level of the test (default: 0.05)", "A", type=float)
-
-    crosscheck = add("crosscheck", "Redo an analysis with a stand-alone R script.", "FILE")
-    _flag(crosscheck, "out", "where the script and the data go (default: crosscheck)", "DIR")
+    _switch(analyze, "simplify", "also eliminate fixed terms backwards")
+    test = add("test", "Apply a classical test: on values, on ranks or by permutation.", "FILE...")
+    _test(test)
+    race = add("race", "Race the algorithms of a study, or replay a table.", "FILE...|STUDY.toml")
+    _race(race)
+    plan = add("plan", "Plan the size of a study from a pilot.", "FILE...")
+    _plan(plan)
+    crosscheck = add("crosscheck", "Redo an analysis with a stand-alone R script.", "FILE...")
+    _flag(crosscheck, "out", "DIR", "where the script and the data go", CROSSCHECK_FOLDER)
     _analysis(crosscheck)
-
-    for command in (race, plan):
-        _flag(command, "fixed-instances", SUPPRESS)  # accepted only to be refused with the reason
     for command in (analyze, test, race, plan, crosscheck):
         _outputs(command, page=command is not crosscheck)
-        _roles(command)
-
-    _flag(
-        add("doctor", "Check that Python, R and their packages work together."),
-        "install",
-        "install missing R packages into your library",
-    )
+        _reading(command)
+    doctor = add("doctor", "Check that Python, R and their packages work together.")
+    _switch(doctor, "install", "install missing R packages into your library")
     return parser

@@ -10,6 +10,8 @@ import pandas as pd
 
 from pyspot.arrays import ROUNDING, Bools, Floats, Ints, divide
 from pyspot.data.factors import Factors
+from pyspot.data.names import label
+from pyspot.data.roles import Roles
 from pyspot.errors import InputError
 
 MAX_ALGORITHMS = 2_000
@@ -33,17 +35,10 @@ class Cells:
     maximize: bool
 
     @classmethod
-    def of(
-        cls,
-        frame: pd.DataFrame,
-        values: Floats,
-        algorithms: Factors,
-        instances: Factors,
-        features: Sequence[str],
-        family: str | None,
-        instance: str | None,
-        maximize: bool,
+    def of_runs(
+        cls, values: Floats, algorithms: Factors, instances: Factors, roles: Roles, names: tuple[list[str], list[str]]
     ) -> Self:
+        """Reduce runs, each with its algorithm and instance. `names` are those of the algorithms and the instances."""
         n, k = len(instances.levels), len(algorithms.levels)
         check_size(n, k, len(values), list(algorithms.levels.columns))
         if 0 < np.ptp(values) < 1e-100:  # their squares would vanish
@@ -57,17 +52,16 @@ class Cells:
         squares = np.bincount(cell, (ordered - means[cell]) ** 2, n * k)
         squares[squares <= counts * (ROUNDING * means) ** 2] = 0
         return cls(
-            _labels(algorithms, frame),
-            _instance_labels(instances, instance),
+            *names,
             algorithms,
-            Factors.of(instances.levels, features),
-            Factors.of(instances.levels, [family]) if family else None,
+            Factors.of(instances.levels, roles.features),
+            Factors.of(instances.levels, [roles.family]) if roles.family else None,
             instances.codes,
             values,
             counts.reshape(n, k),
             means.reshape(n, k),
             squares.astype(float).reshape(n, k),
-            maximize,
+            roles.maximize,
         )
 
     @property
@@ -77,22 +71,27 @@ class Cells:
 
     @cached_property
     def observed(self) -> Bools:
+        """Which cells have a run."""
         return self.counts > 0
 
     @property
     def complete(self) -> bool:
+        """Whether every cell has a run."""
         return bool(self.observed.all())
 
     @property
     def balanced(self) -> bool:
+        """Whether all cells have equally many runs."""
         return bool((self.counts == self.counts.flat[0]).all())
 
     @property
     def within_df(self) -> int:
+        """The degrees of freedom between the runs of a cell, over all cells."""
         return int(self.counts.sum() - self.observed.sum())
 
     @property
     def within_variance(self) -> float:
+        """The pooled variance between the runs of a cell."""
         return float(self.squares.sum() / self.within_df)
 
     @property
@@ -125,10 +124,12 @@ class Cells:
         return self.values[self.run_order].reshape(*self.counts.shape, -1)
 
     def name_cells(self, where: Bools) -> list[str]:
+        """The marked cells in words."""
         return [f"{self.algorithms[a]} on {self.instances[i]}" for i, a in np.argwhere(where)]
 
 
 def check_size(n: int, k: int, runs: int, names: Sequence[str]) -> None:
+    """Refuse n instances by k algorithms if they pass a limit, or if the columns `names` seem to number the runs."""
     hint = f"Does {' and '.join(map(repr, names))} name the algorithm, or the run?"
     if k > MAX_ALGORITHMS:
         raise InputError(f"There are {k:,} algorithms. The limit is {MAX_ALGORITHMS:,}. {hint}")
@@ -138,14 +139,21 @@ def check_size(n: int, k: int, runs: int, names: Sequence[str]) -> None:
         raise InputError(f"{k:,} algorithms on {n:,} instances pass the limit of {MAX_CELLS:,} cells.")
 
 
-def _labels(algorithms: Factors, frame: pd.DataFrame) -> list[str]:
+def algorithm_names(algorithms: Factors, frame: pd.DataFrame) -> list[str]:
     """Configurations keep the names in a column "algorithm", if it has exactly one for each."""
+    if not algorithms.levels.shape[1]:
+        return ["the algorithm"]
     if "algorithm" in frame and "algorithm" not in algorithms.levels:
-        pairs = pd.DataFrame({"code": algorithms.codes, "name": frame["algorithm"].to_numpy()}).drop_duplicates()
-        if len(pairs) == len(algorithms.levels) == pairs["name"].nunique():
-            return [str(name) for name in pairs.sort_values("code")["name"]]
-    return algorithms.labels if algorithms.levels.shape[1] else ["the algorithm"]
+        codes, names = pd.factorize(frame["algorithm"], use_na_sentinel=False)
+        code_of = np.empty(len(algorithms.levels), dtype=np.intp)
+        code_of[algorithms.codes] = codes
+        if len(names) == len(code_of) and (code_of[algorithms.codes] == codes).all():
+            return [label(name) for name in names[code_of]]
+    return algorithms.labels
 
 
-def _instance_labels(instances: Factors, column: str | None) -> list[str]:
-    return instances.levels[column].tolist() if column and instances.levels[column].is_unique else instances.labels
+def instance_names(instances: Factors, roles: Roles) -> list[str]:
+    """An instance keeps its own name, unless it takes its features or its family to tell it from the others."""
+    if len(roles.instance) == 1 and instances.levels[roles.instance[0]].is_unique:
+        return instances.levels[roles.instance[0]].tolist()
+    return instances.labels

@@ -22,19 +22,21 @@ class Factors:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, names: Sequence[str]) -> Self:
+        """The combinations of these columns of names, in natural order."""
         codes = np.zeros(len(frame), dtype=np.intp)
         for name in names:
-            own, levels = encode(frame[name])
-            codes = pd.factorize(codes * len(levels) + own, sort=True)[0] if codes.any() else own
+            level_codes, levels = encode(frame[name])
+            codes = pd.factorize(codes * len(levels) + level_codes, sort=True)[0] if codes.any() else level_codes
         representative = np.empty(codes.max() + 1, dtype=np.intp)
         representative[codes] = np.arange(len(codes))
         return cls(frame[list(names)].iloc[representative].reset_index(drop=True), codes)
 
     @cached_property
     def labels(self) -> list[str]:
-        if self.levels.shape[1] < 2:
-            return self.levels.iloc[:, 0].tolist() if self.levels.shape[1] else ["all"]
-        return self.settings
+        """A name for each combination."""
+        if not self.levels.shape[1]:
+            return ["all"]
+        return self.levels.iloc[:, 0].tolist() if self.levels.shape[1] == 1 else self.settings
 
     @cached_property
     def settings(self) -> list[str]:
@@ -44,6 +46,7 @@ class Factors:
 
     @cached_property
     def crossed(self) -> bool:
+        """Whether every combination of the levels occurs."""
         return math.prod(self.levels.nunique()) == len(self.levels)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Names of columns, algorithms and instances: their spelling and their order."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,18 +11,19 @@ import pandas as pd
 from pyspot.arrays import Ints
 from pyspot.document import markup
 from pyspot.errors import InputError
+from pyspot.options import option
 
 
 def column_key(name: object) -> str:
     """Headers match whatever their case, spaces or underscores."""
-    return re.sub(r"[\s_.\-]+", "", str(name)).casefold()
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFC", str(name))).casefold()
 
 
 def label(cell: object) -> str:
     """A cell as a name. Spreadsheets and frames with gaps hold the name 7 as 7.0."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
-    return markup.from_spreadsheet(str(cell).strip())
+    return markup.from_spreadsheet(unicodedata.normalize("NFC", str(cell)).strip())
 
 
 def to_names(column: "pd.Series[Any]", case: str | None = None) -> "pd.Series[str]":
@@ -33,9 +35,9 @@ def to_names(column: "pd.Series[Any]", case: str | None = None) -> "pd.Series[st
         for name in sorted(names):
             if first.setdefault(name.casefold(), name) != name and case is None:
                 raise InputError(
-                    f"Column {column.name!r}, row {column.index[int(np.argmax(codes == names.index(name)))]}: "
+                    f"Column {column.name!r}, {row_name(column.index, codes == names.index(name))}: "
                     f"{name!r} and {first[name.casefold()]!r} differ only in case. "
-                    "Give --case fold if they are the same, or --case keep if they are not."
+                    f"Give {option('case', 'fold')} if they are the same, or {option('case', 'keep')} if they are not."
                 )
         names = [first[name.casefold()] for name in names]
     return pd.Series([*names, ""], dtype=str).take(codes).set_axis(column.index)
@@ -48,7 +50,8 @@ def _natural(name: str) -> tuple[Any, ...]:
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
-    """
+    """Sorted as people count.
+
     >>> natural_order(["f10", "f2", "10", "9"])
     ['9', '10', 'f2', 'f10']
     """
@@ -60,3 +63,9 @@ def encode(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
     codes, distinct = pd.factorize(column)
     names = natural_order(distinct.tolist())
     return np.asarray(pd.Index(names).get_indexer(distinct)[codes]), names
+
+
+def row_name(index: "pd.Index[Any]", rows: Any) -> str:
+    """The first of the marked rows, as its user would find it. Rows from several sources have (source, number)."""
+    found = index[int(np.argmax(rows))]
+    return f"row {found[1]} of {found[0]}" if isinstance(found, tuple) else f"row {found}"

@@ -40,6 +40,10 @@ class Document:
 
     title: ClassVar[str] = "Results"
 
+    def opening(self) -> str:
+        """One line that says what was read."""
+        return ""
+
     def sections(self) -> list[Section]:
         """All that the result has to say, the verdict first."""
         raise NotImplementedError
@@ -57,9 +61,10 @@ class Document:
         return {part.title: part for section in self.sections() for part in section.parts if isinstance(part, Table)}
 
     def __str__(self) -> str:
-        return "\n\n\n".join(section.to_text() for section in self.sections())
+        text = "\n\n\n".join(section.to_text() for section in self.sections())
+        return f"{markup.one_line(self.opening())}\n\n{text}" if self.opening() else text
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return render("notebook.html", sections=self.sections())
+        return render("notebook.html", opening=self.opening(), sections=self.sections())

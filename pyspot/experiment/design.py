@@ -1,105 +1,21 @@
 """A factorial design: algorithms x instances x replicates, and the seed of each."""
 
-import dataclasses
-import functools
 import hashlib
-import inspect
-import itertools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyspot.algorithms import Program
-from pyspot.errors import InputError, check_choice, check_count, check_number, unknown
-from pyspot.io.store import RUN_COLUMNS
+from pyspot.data.budgets import Budget
+from pyspot.data.run_record import RUN_COLUMNS
+from pyspot.errors import InputError, check_choice, check_count, check_number
+from pyspot.experiment.variants import Variant, variants
 from pyspot.problems import Pool
 
 MAX_RUNS = 20_000_000
-
-
-@dataclass(frozen=True)
-class Variant:
-    """An algorithm or a problem class under its name, with the factor levels that set it apart in a grid."""
-
-    name: str
-    value: Any
-    levels: Mapping[str, str] = field(default_factory=dict)
-
-
-def _name(value: Any) -> str:
-    if isinstance(value, functools.partial):
-        return f"{_name(value.func)}({', '.join(f'{key}={_name(own)}' for key, own in value.keywords.items())})"
-    if name := getattr(value, "__name__", None):
-        return str(name)
-    return type(value).__name__ if " at 0x" in str(value) else str(value)  # an address would change every seed
-
-
-def configure(base: Any, settings: Mapping[str, Any]) -> Any:
-    """A class, function, Program or dataclass instance with these settings applied."""
-    if isinstance(base, Program):
-        return dataclasses.replace(base, parameters={**base.parameters, **settings})
-    is_dataclass_instance = dataclasses.is_dataclass(base) and not isinstance(base, type)
-    parameters = inspect.signature(type(base) if is_dataclass_instance else base).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for key in settings:
-            if key not in parameters:
-                raise unknown(f"parameter of {_name(base)}", key, parameters)
-    if is_dataclass_instance:
-        return dataclasses.replace(base, **settings)
-    if isinstance(base, type):
-        return base(**settings)
-    return functools.partial(base, **settings) if settings else base
-
-
-def grid(base: Any, name: str | None = None, /, **factors: Any) -> list[Variant]:
-    """Every combination of the settings that are given as lists. Other settings are the same for all.
-
-    For algorithms the lists become factors of the analysis, and for problem classes features of the instances.
-
-    >>> from pyspot import ES
-    >>> [variant.name for variant in grid(ES, mu=[5, 10], nu=7)]
-    ['ES(mu=5)', 'ES(mu=10)']
-    """
-    varied = {key: list(own) for key, own in factors.items() if isinstance(own, list | range | np.ndarray)}
-    for key, levels in varied.items():
-        if not levels:
-            raise InputError(f"The list of levels for {key!r} is empty.")
-    found = []
-    for combination in itertools.product(*varied.values()):
-        chosen = dict(zip(varied, combination, strict=True))
-        levels_of = {key: _name(level) for key, level in chosen.items()}
-        label = ", ".join(f"{key}={level}" for key, level in levels_of.items())
-        value = configure(base, {**factors, **chosen})
-        found.append(Variant(f"{name or _name(base)}({label})" if label else name or _name(value), value, levels_of))
-    return found
-
-
-def variants(given: Any, what: str) -> list[Variant]:
-    def flatten(item: Any, name: str | None = None) -> list[Variant]:
-        if isinstance(item, Mapping):
-            return [variant for key, own in item.items() for variant in flatten(own, str(key))]
-        if isinstance(item, list | tuple):
-            return [variant for own in item for variant in flatten(own, name)]
-        if isinstance(item, Variant):
-            label = ", ".join(f"{key}={level}" for key, level in item.levels.items())
-            return [dataclasses.replace(item, name=f"{name}({label})" if label else name) if name else item]
-        value = item() if isinstance(item, type) else item
-        if not callable(value) and not isinstance(value, Pool):
-            raise InputError(f"{what} must be functions or callable objects, not {item!r}.")
-        return [Variant(name or _name(value), value)]
-
-    found = flatten(given)
-    if not found:
-        raise InputError(f"{what} is empty.")
-    seen = set()
-    for variant in found:
-        if variant.name in seen:
-            raise InputError(f"Two of the {what} are named {variant.name!r}. Give them as a dict of different names.")
-        seen.add(variant.name)
-    return found
 
 
 def derive_seed(*identity: object) -> int:
@@ -107,16 +23,37 @@ def derive_seed(*identity: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(identity).encode(), digest_size=8).digest()) >> 1
 
 
+class Place(NamedTuple):
+    """Where an instance comes from: its class, its number there from 1, and its name if the class is a pool."""
+
+    problem: Variant
+    number: int
+    item: str | None
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Every algorithm runs `replicates` times on each of `instances` instances of each problem class.
+    """A study in which every algorithm runs `replicates` times on each of `instances` instances of each class.
+
+    A run's seed follows from `seed`, the names of its algorithm and instance, and its replicate. So a design can grow
+    without changing a run.
 
     Args:
         problems: a function of a random generator, a built-in class, a Pool, a `grid` of them, or a dict by name.
         algorithms: functions of (instance, budget, rng), built-in algorithms or Programs: one, a list, a `grid`, or
             a dict by name.
-        budget: evaluations per run.
-        time_limit: seconds per run.
+        instances: how many are drawn from each problem class.
+        replicates: runs of each algorithm on each instance.
+        budget: evaluations per run: a number, one for each dimension as in "100d", or a function of the dimension.
+        seed: decides the instances and the runs.
+        maximize: whether higher values are better.
+        time_limit: seconds after which a run has failed. Making its instance does not count.
+
+    Examples:
+        >>> from pyspot import ES, GaussianLandscapes, RandomSearch
+        >>> design = Design(GaussianLandscapes(dimension=3), [ES, RandomSearch], instances=10, budget="100d")
+        >>> design.instance(0).dimension
+        3
     """
 
     problems: Any
@@ -124,57 +61,90 @@ class Design:
     _: KW_ONLY
     instances: int
     replicates: int = 1
-    budget: int | None = None
+    budget: int | str | Callable[[int], int] | None = None
     seed: int = 0
     maximize: bool = False
     time_limit: float | None = None
 
     def __post_init__(self) -> None:
-        for name, least in (("instances", 1), ("replicates", 1), ("budget", 1), ("seed", 0)):
-            if name != "budget" or self.budget is not None:
-                check_count(name, getattr(self, name), least)
-                object.__setattr__(self, name, int(getattr(self, name)))  # a NumPy integer would print differently
+        # NumPy's numbers would print differently, and so change the seeds.
+        for name, least in (("instances", 1), ("replicates", 1), ("seed", 0)):
+            check_count(name, getattr(self, name), least)
+            object.__setattr__(self, name, int(getattr(self, name)))
         check_choice("value of maximize", self.maximize, (False, True))
+        object.__setattr__(self, "maximize", bool(self.maximize))
+        if self.budget is not None and not callable(self.budget):
+            budget = Budget.parse(self.budget)
+            object.__setattr__(self, "budget", f"{budget.count}d" if budget.per_dimension else budget.count)
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, 0)
-        if (runs := len(self.configurations) * len(self.classes) * self.instances * self.replicates) > MAX_RUNS:
+            object.__setattr__(self, "time_limit", float(self.time_limit))
+        runs = len(self.configurations) * self.instance_count * self.replicates
+        if runs > MAX_RUNS:
             raise InputError(f"The design has {runs:,} runs. The limit is {MAX_RUNS:,}.")
-        factors, features = ({key for one in own for key in one.levels} for own in (self.configurations, self.classes))
-        if clashes := factors & features | (factors | features) & {*RUN_COLUMNS, "direction"}:
+        factors = {name for configuration in self.configurations for name in configuration.levels}
+        features = {name for problem in self.classes for name in problem.levels}
+        if clashes := factors & features | (factors | features) & {*RUN_COLUMNS, "direction"} - {"seconds"}:
             raise InputError(f"The results would have two columns named {min(clashes)!r}. Rename that parameter.")
-        for problem in self.classes:
-            if isinstance(problem.value, Pool) and len(problem.value.items) < self.instances:
-                raise InputError(f"The pool has {len(problem.value.items)} instances, not the {self.instances} needed.")
+        if self.instance_count > self.available:
+            raise InputError(
+                f"The pool has {self.available // len(self.classes):.0f} instances, not the {self.instances} needed."
+            )
         for configuration in self.configurations:
-            if isinstance(program := configuration.value, Program):
-                known = ["instance", "seed", *["budget"] * (self.budget is not None), *program.parameters]
-                for placeholder in program.placeholders:
-                    check_choice("placeholder", placeholder, known)
+            self.check_placeholders(configuration.value)
+
+    def check_placeholders(self, algorithm: Any) -> None:
+        """Require that this design can fill in the command, if the algorithm is a Program."""
+        if isinstance(algorithm, Program):
+            known = ["instance", "seed", *algorithm.parameters]
+            for placeholder in algorithm.placeholders:
+                check_choice("placeholder", placeholder, known if self.budget is None else [*known, "budget"])
 
     @cached_property
     def configurations(self) -> list[Variant]:
+        """The algorithms as a flat list."""
         return variants(self.algorithms, "algorithms")
 
     @cached_property
     def classes(self) -> list[Variant]:
+        """The problem classes as a flat list. Unless they are one grid, the feature "problem" tells them apart."""
         found = variants(self.problems, "problems")
-        is_grid = isinstance(self.problems, list) and len({v.name.partition("(")[0] for v in found}) == 1
-        if (len(found) == 1 and not isinstance(self.problems, Mapping)) or (is_grid and found[0].levels):
-            return found
+        if not isinstance(self.problems, Mapping):
+            is_grid = found[0].levels and len({variant.name.partition("(")[0] for variant in found}) == 1
+            if len(found) == 1 or is_grid:
+                return found
         return [Variant(variant.name, variant.value, {"problem": variant.name}) for variant in found]
+
+    @property
+    def instance_count(self) -> int:
+        """The instances of all classes together."""
+        return self.instances * len(self.classes)
+
+    @property
+    def available(self) -> float:
+        """How many instances can be drawn in all, with equally many of each class. Only a pool sets a limit."""
+        sizes = [len(problem.value.items) for problem in self.classes if isinstance(problem.value, Pool)]
+        return min(sizes, default=np.inf) * len(self.classes)
+
+    @property
+    def family(self) -> str | None:
+        """The level that groups related instances, if all classes have the same."""
+        found = {problem.value.family if isinstance(problem.value, Pool) else None for problem in self.classes}
+        return found.pop() if len(found) == 1 else None
 
     @cached_property
     def _pool_orders(self) -> dict[int, list[str]]:
         pools = {i: problem.value for i, problem in enumerate(self.classes) if isinstance(problem.value, Pool)}
-        return {i: sorted(pool.items, key=lambda name: derive_seed(self.seed, name)) for i, pool in pools.items()}
+        return {i: pool.sampled(partial(derive_seed, self.seed)) for i, pool in pools.items()}
 
-    def locate(self, index: int) -> tuple[Variant, int, str | None]:
-        """The class of an instance, its number there from 1, and its name in a pool. Classes take turns."""
+    def locate(self, index: int) -> Place:
+        """Where the instance with this index comes from. Classes take turns, and indices may pass `instance_count`."""
         number, which = divmod(index, len(self.classes))
         order = self._pool_orders.get(which)
-        return self.classes[which], number + 1, order[number] if order else None
+        return Place(self.classes[which], number + 1, order[number] if order else None)
 
     def instance_name(self, index: int) -> str:
+        """The instance's name in the results."""
         problem, number, item = self.locate(index)
         features = ", ".join(f"{key}={level}" for key, level in problem.levels.items())
         return f"{features}: {item or number}" if features else item or str(number)
@@ -185,14 +155,14 @@ class Design:
         if item is not None:
             pool: Pool = problem.value
             return pool.load(pool.items[item]) if pool.load else pool.items[item]
-        draw: Callable[[np.random.Generator], Any] = problem.value
-        return draw(np.random.default_rng(derive_seed(self.seed, self.instance_name(index))))
+        return problem.value(np.random.default_rng(derive_seed(self.seed, self.instance_name(index))))
 
-    @property
-    def instance_count(self) -> int:
-        return self.instances * len(self.classes)
-
-    def run_seeds(self, keys: Sequence[Sequence[int]]) -> list[int]:
-        """The seeds of runs given as (algorithm index, instance index, replicate)."""
-        names = {index: self.instance_name(index) for index in {key[1] for key in keys}}
-        return [derive_seed(self.seed, self.configurations[a].name, names[i], r) for a, i, r in keys]
+    def budget_for(self, dimension: int | None) -> int | None:
+        """The evaluations of a run on an instance of this dimension."""
+        if self.budget is None or isinstance(self.budget, int):
+            return self.budget
+        if dimension is None:
+            raise InputError("A budget that depends on the dimension needs instances with the attribute `dimension`.")
+        if isinstance(self.budget, str):
+            return int(self.budget.removesuffix("d")) * dimension
+        return Budget.parse(self.budget(dimension), "The value of the budget's function").count

@@ -1,44 +1,124 @@
 """Carrying out a chunk of runs, in whichever process that happens."""
 
 import copy
-import math
-import pickle
-import sys
+import numbers
+import os
 import time
 import traceback
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyspot.algorithms.function import run_each
+from pyspot.algorithms.recorder import encode_progress
 from pyspot.algorithms.runs import Outcome, Run, RunMany, failure
-from pyspot.errors import PyspotError
-from pyspot.experiment.design import Design
-from pyspot.processes import serve
+from pyspot.data.run_record import RunRecord
+from pyspot.data.status import Status, has_failed
+from pyspot.errors import InputError, PyspotError, check_choice
+from pyspot.experiment.design import Design, derive_seed
+from pyspot.experiment.variants import Variant
+from pyspot.experiment.watching import PROBLEMS, Opened, Watcher
+from pyspot.processes import Deadline, tell_parent
 
 SLICE = 0.5  # seconds that a chunk should take: the most work that a kill can undo
+_GRACE = 0.5  # seconds beyond a time limit, after which a worker is ended
 _MOST_SHARED = 1 << 22  # numbers in the instances that are kept for later runs
 
-Key = Sequence[int]  # algorithm index, instance index, replicate
-Record = tuple[int, float, int | None, str, str, float]  # seed, value, evaluations, status, message, seconds
+Key = Sequence[int]  # of a run: the index of its configuration, the index of its instance, and its replicate from 1
+
+
+class Chunk(NamedTuple):
+    """Runs that can be made together, and by index those of their configurations that the design does not have."""
+
+    keys: Sequence[Key]
+    added: Mapping[int, Variant]
+
+
+@dataclass
+class Answer:
+    """The records of a chunk by position, and the user's files that its runs opened for the first time."""
+
+    records: dict[int, RunRecord] = field(default_factory=dict)
+    opened: Opened = field(default_factory=Opened)
+
+
+class Lost(NamedTuple):
+    """Why a worker ended before it answered, and after how long."""
+
+    status: Status
+    message: str
+    seconds: float
 
 
 def run_many_of(algorithm: Any) -> RunMany:
+    """How runs of this algorithm are made: by its own `run_many`, or one at a time."""
     return getattr(algorithm, "run_many", run_each)
 
 
-def record(seed: int, outcome: Outcome, seconds: float) -> Record:
-    if outcome.status == "ok" and math.isnan(outcome.value):
-        outcome = failure("nan", "The run's value is NaN.")
-    return seed, float(outcome.value), outcome.evaluations, outcome.status, outcome.message, seconds
+def seed_of(design: Design, configuration: Variant, instance_name: str, replicate: int) -> int:
+    """The seed of one run."""
+    return derive_seed(design.seed, configuration.seed_name or configuration.name, instance_name, replicate)
+
+
+def timed_out(limit: float | None) -> str:
+    """The message of a run that took too long."""
+    return f"The run passed its time limit of {limit:g} s."
 
 
 class Executor:
-    def __init__(self, design: Design) -> None:
-        self._design = design
+    """Makes the runs of one design. Its watcher notes which of the user's files they open."""
+
+    def __init__(self, design: Design, watcher: Watcher) -> None:
+        self._design, self._watcher = design, watcher
         self._shared: dict[int, Any] = {}
         self._held = 0
+        self._process = os.getpid()
+
+    def execute(self, chunk: Chunk) -> Answer:
+        """Once the time slice is used up, the remaining runs are left for another chunk."""
+        design, keys, answer = self._design, chunk.keys, Answer()
+        configurations = [chunk.added.get(key[0]) or design.configurations[key[0]] for key in keys]
+        names = {index: design.instance_name(index) for index in {key[1] for key in keys}}
+        seeds = [seed_of(design, one, names[key[1]], key[2]) for one, key in zip(configurations, keys, strict=True)]
+        run_many = run_many_of(configurations[0].value)
+        # Plain functions gain nothing from company, and their instances may be large.
+        pending = [[p] for p in reversed(range(len(keys)))] if run_many is run_each else [list(range(len(keys)))]
+        start = time.perf_counter()
+        while pending and (not answer.records or time.perf_counter() - start < SLICE):
+            batch, runs, error = pending.pop(), [], None
+            began = time.perf_counter()
+            try:
+                self._watcher.owner = PROBLEMS
+                runs = [self._run(configurations[p].value, keys[p], seeds[p]) for p in batch]
+                self._watcher.owner, began = configurations[batch[0]].owner, time.perf_counter()
+                outcomes = self._outcomes(run_many, runs)
+                seconds = (time.perf_counter() - began) / len(batch)
+                for place, outcome in outcomes:
+                    answer.records[batch[place]] = self._record(seeds[batch[place]], runs[place], outcome, seconds)
+            except (Exception, SystemExit) as raised:
+                error = explain(raised)
+            self._watcher.owner = None
+            if error is not None and len(batch) > 1:  # halve until the run at fault is alone
+                pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+            elif error is not None:
+                seconds = time.perf_counter() - began
+                answer.records[batch[0]] = RunRecord(seeds[batch[0]], Status.ERROR, np.nan, seconds, _storable(error))
+        answer.opened = self._watcher.take()
+        return answer
+
+    def _outcomes(self, run_many: RunMany, runs: list[Run]) -> list[tuple[int, Outcome]]:
+        limit = self._design.time_limit
+        if limit is not None:
+            tell_parent(Deadline(limit + _GRACE if len(runs) == 1 else limit + _GRACE + SLICE))
+        try:
+            return list(run_many(runs))
+        finally:
+            if os.getpid() != self._process:  # a solver's fork has returned, and must not answer in our place
+                os._exit(0)
+            if limit is not None:
+                tell_parent(Deadline(None))
 
     def _instance(self, index: int) -> Any:
         """An instance that no earlier run can have changed."""
@@ -46,51 +126,62 @@ class Executor:
             return self._shared[index]
         instance = self._design.instance(index)
         if not getattr(instance, "stateless", False):
-            return copy.deepcopy(instance) if self._design.locate(index)[2] else instance  # a pool hands out its own
+            return copy.deepcopy(instance) if self._design.locate(index).item else instance  # a pool hands out its own
         if self._held > _MOST_SHARED:
             self._shared, self._held = {}, 0
         self._held += instance.footprint + 200
         return self._shared.setdefault(index, instance)
 
-    def execute(self, keys: Sequence[Key]) -> dict[int, Record]:
-        """Records by position. Once the time slice is used up, the remaining runs are left for another chunk."""
-        design = self._design
-        records: dict[int, Record] = {}
-        seeds = design.run_seeds(keys)
-        run_many = run_many_of(design.configurations[keys[0][0]].value)
-        # Plain functions gain nothing from company, and their instances may be large.
-        pending = [[p] for p in reversed(range(len(keys)))] if run_many is run_each else [list(range(len(keys)))]
-        start = last = time.perf_counter()
-        while pending and (not records or last - start < SLICE):
-            batch = pending.pop()
-            try:
-                runs = [self._run(keys[position], seeds[position]) for position in batch]
-                outcomes = dict(run_many(runs))
-            except (Exception, SystemExit) as error:
-                if len(batch) > 1:  # halve until the run at fault is alone
-                    pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-                    continue
-                outcomes = {0: failure("error", _explain(error))}
-            now = time.perf_counter()
-            seconds, last = (now - last) / len(batch), now
-            for place, outcome in outcomes.items():
-                late = design.time_limit is not None and seconds > design.time_limit
-                records[batch[place]] = record(seeds[batch[place]], timed_out(design) if late else outcome, seconds)
-        return records
+    def _run(self, algorithm: Any, key: Key, seed: int) -> Run:
+        design, instance = self._design, self._instance(key[1])
+        budget = design.budget
+        if budget is not None and not isinstance(budget, int):
+            budget = design.budget_for(_dimension(instance))
+        return Run(algorithm, instance, budget, np.random.Generator(np.random.SFC64(seed)), key[2], design.maximize)
 
-    def _run(self, key: Key, seed: int) -> Run:
-        design = self._design
-        rng = np.random.Generator(np.random.SFC64(seed))
-        return Run(
-            design.configurations[key[0]].value, self._instance(key[1]), design.budget, rng, key[2], design.maximize
+    def _record(self, seed: int, run: Run, outcome: Outcome, seconds: float) -> RunRecord:
+        if self._design.time_limit is not None and seconds > self._design.time_limit:
+            outcome = failure(Status.TIMEOUT, timed_out(self._design.time_limit))
+        status, value, message = outcome.status, float(outcome.value), outcome.message
+        if not isinstance(status, Status):
+            check_choice("status of an Outcome", status, [known.value for known in Status])
+            status = Status(status)
+        if status is Status.OK and has_failed(True, value):
+            status, message = Status.NAN, f"The run's value is {'NaN' if value != value else value}."
+        trace = outcome.trace
+        if trace is not None and not isinstance(trace, bytes):
+            trace = encode_progress(trace, run.maximize)
+        return RunRecord(
+            seed,
+            status,
+            value,
+            seconds,
+            message and _storable(message),
+            None if outcome.evaluations is None else int(outcome.evaluations),
+            _dimension(run.instance),
+            _numbers(outcome.responses) if outcome.responses else None,
+            trace or None,
         )
 
 
-def timed_out(design: Design) -> Outcome:
-    return failure("timeout", f"The run passed its time limit of {design.time_limit:g} s.")
+def _dimension(instance: Any) -> int | None:
+    dimension = getattr(instance, "dimension", None)
+    return int(dimension) if isinstance(dimension, int | np.integer) else None
 
 
-def _explain(error: BaseException) -> str:
+def _numbers(responses: Mapping[str, Any]) -> dict[str, float]:
+    for name, value in responses.items():
+        if not isinstance(value, numbers.Real | np.bool_):
+            raise InputError(f"The further response {name!r} must be a number, not {type(value).__name__}.")
+    return {_storable(name): float(value) for name, value in responses.items()}
+
+
+def _storable(text: object) -> str:
+    """A file's name or a program's output can hold halves of characters, which SQLite refuses."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
+def explain(error: BaseException) -> str:
     """The error, then the user's frames. Ours differ between processes and would only hide theirs."""
     if isinstance(error, PyspotError):
         return str(error)
@@ -100,21 +191,3 @@ def _explain(error: BaseException) -> str:
         if not frame.f_globals.get("__name__", "").startswith("pyspot.")
     ]
     return f"{type(error).__name__}: {error}"[:2000] + "".join(frames[-8:])
-
-
-def main() -> None:
-    """A worker: it is sent the pickled design once, then chunks of keys."""
-    executors: list[Executor] = []
-
-    def answer(request: Any) -> Any:
-        if executors:
-            records = executors[0].execute(request)
-            sys.stdout.flush()  # the worker is killed when the study ends
-            return records
-        try:
-            executors.append(Executor(pickle.loads(request)))
-        except Exception as error:
-            return _explain(error)
-        return None
-
-    serve(answer)

@@ -1,96 +1,99 @@
-"""The runner: it computes the runs that a store lacks, in chunks, and stores each chunk as it finishes."""
+"""The runner: it evaluates the runs that it is asked for, and makes only those that its store lacks."""
 
 import os
-import platform
 import sys
-from collections import defaultdict, deque
-from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from pyspot.arrays import Floats, Ints
-from pyspot.data import Results
+from pyspot.data import Results, Status
+from pyspot.data.run_record import RunRecord
 from pyspot.errors import InputError, StudyError, check_choice, check_count
+from pyspot.experiment.changes import replay
+from pyspot.experiment.changes.enrolment import Enrolment, changed
+from pyspot.experiment.cluster import Cluster
 from pyspot.experiment.design import Design
-from pyspot.experiment.execution import SLICE, Key, Record, run_many_of
-from pyspot.experiment.fingerprint import fingerprint, item_fingerprint
-from pyspot.experiment.workers import Answer, InProcess, Workers, lost_run
-from pyspot.io.store import Member, Store, to_results
-from pyspot.version import __version__
+from pyspot.experiment.execution import Answer, Chunk, Key, Lost, run_many_of, seed_of, timed_out
+from pyspot.experiment.scheduling import Lane, Pace, drain
+from pyspot.experiment.variants import Variant
+from pyspot.experiment.watching import PROBLEMS
+from pyspot.experiment.workers import InProcess, LocalWorkers, Workers
+from pyspot.io.reading import as_results
+from pyspot.io.store import Store
+from pyspot.options import option
 
-_MAX_CHUNK = 4096
-_ABSENT, _FAILED, _FINISHED = 0, 1, 2
+
+class Running(TypedDict, total=False):
+    """The keywords of every function that makes runs.
+
+    Args:
+        store: a SQLite file. Runs that it holds are not made again, so the same call resumes.
+        workers: worker processes, or 0 to run in this process. The default is 1 with a store or a time limit, so that
+            a crash costs one run, and otherwise 0.
+        scheduler: the address of a Dask scheduler, or a Dask client.
+        retry_failed: make the runs again that failed before.
+        unchanged: names of algorithms, or "problems", whose edits cannot alter a finished run.
+    """
+
+    store: str | os.PathLike[str] | None
+    workers: int | None
+    scheduler: Any
+    retry_failed: bool
+    unchanged: str | Sequence[str]
 
 
-@dataclass
-class _Lane:
-    """Waiting runs that can share a chunk and should take similar times."""
+def progress_bar(total: int, shown: bool | None) -> Any:
+    """By default it is shown on a terminal and in a notebook."""
+    if shown is None and "ipykernel" not in sys.modules:
+        return tqdm(total=total, unit="run", disable=None, smoothing=0)
+    return tqdm(total=total, unit="run", disable=shown is False, smoothing=0)
 
-    keys: Ints
-    taken: int = 0
-    size: int = 1
-    returned: deque[Key] = field(default_factory=deque)
-    suspects: deque[Key] = field(default_factory=deque)  # from a chunk whose worker died: they run alone
 
-    def __len__(self) -> int:
-        return len(self.keys) - self.taken + len(self.returned) + len(self.suspects)
-
-    def take(self, most: int) -> list[Key]:
-        if self.suspects:
-            return [self.suspects.popleft()]
-        size = min(self.size, most)
-        chunk = [self.returned.popleft() for _ in range(min(size, len(self.returned)))]
-        fresh = self.keys[self.taken : self.taken + size - len(chunk)].tolist()
-        self.taken += len(fresh)
-        return chunk + list(fresh)
-
-    def learn(self, records: Sequence[Record]) -> None:
-        seconds = sum(record[-1] for record in records)
-        self.size = int(max(1, min(_MAX_CHUNK, 64 * len(records), len(records) * SLICE / max(seconds, 1e-9))))
+def block(configurations: Iterable[int], instances: Iterable[int], replicates: int) -> Ints:
+    """The keys of all these runs. Replicates vary slowest, so that a study that stops early covers many instances."""
+    axes = np.meshgrid(np.arange(1, replicates + 1), list(instances), list(configurations), indexing="ij")
+    return np.column_stack([axis.ravel() for axis in reversed(axes)])
 
 
 class Runner:
-    """An open study. `run` uses it once, and a race once for each instance. The keywords are those of `run`."""
+    """An open study. A design, a race and a tuner ask it for runs, and so share workers, Dask and resuming.
 
-    def __init__(
-        self,
-        design: Design,
-        *,
-        store: str | os.PathLike[str] | None = None,
-        workers: int | None = None,
-        scheduler: Any = None,
-        retry_failed: bool = False,
-        unchanged: Sequence[str] = (),
-    ) -> None:
+    It starts with the design's configurations, takes more at any time, and draws instances of any index. With
+    `extend`, what the store already holds stays part of its current design.
+    """
+
+    def __init__(self, design: Design, *, extend: bool = False, **options: Unpack[Running]) -> None:
         if not isinstance(design, Design):
             raise InputError(f"Expected a Design, not {type(design).__name__}.")
+        path, workers = options.get("store"), options.get("workers")
         if workers is None:
-            workers = int(store is not None or design.time_limit is not None)
-        check_count("workers", workers, 0, 1024)
+            workers = int(path is not None or design.time_limit is not None)
+        check_count(option("workers"), workers, 0, 1024)
+        unchanged = options.get("unchanged", ())
         unchanged = [unchanged] if isinstance(unchanged, str) else list(unchanged)
         for name in unchanged:
-            check_choice("algorithm", name, ["problems", *(one.name for one in design.configurations)])
-        self.design = design
-        self._members = _members(design, identify=store is not None)
-        settings = {name: getattr(design, name) for name in ("seed", "budget", "maximize", "time_limit")}
-        versions = {"pyspot": __version__, "Python": platform.python_version(), "NumPy": np.__version__}
-        sizes = {"instances": design.instances, "replicates": design.replicates}
-        self._provenance = {**settings, **sizes, "versions": versions}
+            check_choice("algorithm", name, [PROBLEMS, *(one.name for one in design.configurations)])
+        self.design, self.configurations = design, list(design.configurations)
+        self._retry_failed = options.get("retry_failed", False)
+        self._paces: dict[Hashable, Pace] = {}
+        self._failures, self._first_failure, self._any_finished = 0, "", False
+        self._replicates = design.replicates
         with ExitStack() as stack:
-            self._store = Store(None if store is None else Path(store))
+            self._store = Store(None if path is None else Path(path))
             stack.callback(self._store.close)
-            self._ids = self._store.enrol(settings, self._members, self._provenance, unchanged)
-            self._load(retry_failed)
-            isolated = workers or scheduler is not None
-            self._pool = Workers(design, workers or 1, scheduler) if isolated else InProcess(design)
-            stack.callback(self._pool.close)
+            self._workers = _workers(design, path is not None, workers, options.get("scheduler"))
+            stack.callback(self._workers.close)
+            with self._store.transaction():  # a design that is refused leaves no trace
+                self._enrolment = Enrolment(self._store, design, unchanged, extend)
+                self._instance_ids = {index: self._enrolment.instance(index) for index in range(design.instance_count)}
+                self._algorithm_ids = [self._enrolment.algorithm(one) for one in self.configurations]
+                self._replay()
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -99,145 +102,137 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _load(self, retry_failed: bool) -> None:
-        design, stored = self.design, self._store.runs()
-        shape = len(design.configurations), design.instance_count, design.replicates
-        self._state, self._values = np.full(shape, _ABSENT, dtype=np.int8), np.full(shape, np.nan)
-        a, i = (pd.Index(self._ids[kind]).get_indexer(pd.Index(stored[kind])) for kind in ("algorithm", "instance"))
-        r = stored["replicate"].to_numpy() - 1
-        ours = (a >= 0) & (i >= 0) & (r < design.replicates)
-        finished = (stored["status"] == "ok").to_numpy()[ours]
-        self._state[a[ours], i[ours], r[ours]] = np.where(finished, _FINISHED, _ABSENT if retry_failed else _FAILED)
-        self._values[a[ours], i[ours], r[ours]] = np.where(finished, stored["value"].to_numpy()[ours], np.nan)
-        self._any_finished, self._failures = bool(finished.any()), 0
-        self._first_failure = ""
+    def add(self, configurations: Sequence[Variant]) -> list[int]:
+        """Take further configurations, and return their indices. Their names must be new."""
+        with self._store.transaction():
+            self._algorithm_ids += [self._enrolment.algorithm(one) for one in configurations]
+        self.configurations += configurations
+        return list(range(len(self.configurations) - len(configurations), len(self.configurations)))
 
-    def compute(self, algorithms: Sequence[int], instances: Sequence[int], progress: bool | None = False) -> Floats:
-        """Make the missing runs. Returns values [algorithm, instance, replicate], NaN where a run failed."""
-        block = np.ix_(algorithms, instances)
-        # Replicates vary slowest: a study that is stopped early then covers as many instances as it can.
-        r, i, a = np.nonzero(self._state[block].T == _ABSENT)
-        keys = np.column_stack([np.asarray(algorithms)[a], np.asarray(instances)[i], r + 1])
-        total = len(algorithms) * len(instances) * self.design.replicates
-        hidden = None if progress is None else not progress  # None: tqdm shows it on a terminal only
-        if progress is None and "ipykernel" in sys.modules:
-            hidden = False
-        with tqdm(total=total, initial=total - len(keys), unit="run", disable=hidden, smoothing=0) as bar:
-            self._drain(self._lanes(keys), bar)
-        return np.asarray(self._values[block])
+    def evaluate(self, keys: Ints, bar: Any = None) -> Floats:
+        """The values of runs, given as rows (configuration, instance, replicate). A failed run has NaN."""
+        ids = self._ids(keys)
+        stored, values = self._store.look_up(ids)
+        self._any_finished |= not np.isnan(values).all()
+        missing = np.isnan(values) if self._retry_failed else ~stored
+        if bar is not None:
+            bar.update(int((~missing).sum()))
+        if not missing.any():
+            return values
 
-    def _lanes(self, keys: Ints) -> list[_Lane]:
-        together: dict[Any, int] = defaultdict(lambda: len(together))
-        algorithms = [configuration.value for configuration in self.design.configurations]
-        kinds = np.array(
-            [together[run_many_of(one) if hasattr(one, "run_many") else a] for a, one in enumerate(algorithms)]
-        )
-        classes = len(self.design.classes)
-        lanes = pd.Series(kinds[keys[:, 0]] * classes + keys[:, 1] % classes)
-        return [_Lane(keys[rows]) for rows in lanes.groupby(lanes).indices.values()]
+        def accept(chunk: list[Key], answer: Answer | Lost) -> None:
+            count = self._store_runs(chunk, self._records(chunk, answer))
+            if bar is not None:
+                bar.update(count)
 
-    def _drain(self, lanes: list[_Lane], bar: Any) -> None:
-        flying: dict[Future[Answer], tuple[_Lane, list[Key]]] = {}
-        try:
-            while flying or any(lanes):
-                capacity = self._pool.capacity
-                while len(flying) < capacity and (waiting := [lane for lane in lanes if lane]):
-                    lane = min(waiting, key=lambda lane: lane.taken / len(lane.keys))
-                    # Chunks shrink towards the end, so that the workers finish together.
-                    keys = lane.take(-(-sum(map(len, waiting)) // capacity))
-                    flying[self._pool.submit(keys)] = lane, keys
-                for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                    bar.update(self._accept(*flying[future], future.result()))
-                    del flying[future]
-                self._stop_if_hopeless(max(10, 3 * len(self.design.configurations)))
-        except KeyboardInterrupt:
-            for future, (lane, keys) in flying.items():
-                if future.done() and not future.exception():
-                    self._accept(lane, keys, future.result())
-            raise
+        drain(self._lanes(keys[missing]), self._workers, self._chunk, accept)
+        return self._store.look_up(ids)[1]
 
-    def _accept(self, lane: _Lane, keys: list[Key], answer: Answer) -> int:
-        if isinstance(answer, str):
-            if len(keys) > 1:
-                lane.suspects.extend(keys)
-                return 0
-            answer = lost_run(self.design, keys, answer)
-        elif answer:
-            lane.learn(list(answer.values()))
-        algorithms, instances = self._ids["algorithm"], self._ids["instance"]
-        done = [keys[position] for position in answer]
-        self._store.add(
-            (algorithms[a], instances[i], r, *own) for (a, i, r), own in zip(done, answer.values(), strict=True)
-        )
-        lane.returned.extend(key for position, key in enumerate(keys) if position not in answer)
-        for (a, i, r), (_, value, _, status, message, _) in zip(done, answer.values(), strict=True):
-            if status == "ok":
-                self._state[a, i, r - 1], self._values[a, i, r - 1], self._any_finished = _FINISHED, value, True
-            else:
-                self._state[a, i, r - 1] = _FAILED
-                self._failures += 1
-                where = f"{self.design.configurations[a].name} on instance {self.design.instance_name(i)}"
-                self._first_failure = self._first_failure or f"{where} ({status}): {message}"
-        return len(answer)
+    def results(self, configurations: Iterable[int], instances: Iterable[int], **options: Any) -> Results:
+        """The stored runs of these configurations on these instances. `options` are those of `read_results`."""
+        self.stop_if_hopeless(1)
+        members = self._enrolment.members
+        algorithm_ids = [self._algorithm_ids[index] for index in configurations]
+        instance_ids = [self._instance_ids[index] for index in instances]
+        algorithms, places = ({number: members[number] for number in ids} for ids in (algorithm_ids, instance_ids))
+        return as_results(self._store.table(algorithms, places, self._replicates, self._enrolment.provenance), options)
 
-    def _stop_if_hopeless(self, failures: int) -> None:
+    def stop_if_hopeless(self, failures: int) -> None:
+        """Raise a StudyError if this many runs have failed, and none has finished."""
         if not self._any_finished and self._failures >= failures:
             raise StudyError(f"All {self._failures} runs so far have failed. The first was {self._first_failure}")
 
-    def results(self, algorithms: Sequence[int], instances: Sequence[int], **roles: Any) -> Results:
-        self._stop_if_hopeless(1)
-        runs = self._store.runs()
-        members = (
-            {self._ids[kind][index]: self._members[kind][index] for index in indices}
-            for kind, indices in (("algorithm", algorithms), ("instance", instances))
-        )
-        runs = runs[runs["replicate"] <= self.design.replicates]
-        return to_results(runs, next(members), next(members), self._provenance, **roles)
+    def _ids(self, keys: Ints) -> Ints:
+        """The keys as the store knows them. Instances and replicates beyond the design's are entered there now."""
+        instances, which = np.unique(keys[:, 1], return_inverse=True)
+        with self._store.transaction():
+            for index in instances.tolist():
+                if index not in self._instance_ids:
+                    self._instance_ids[index] = self._enrolment.instance(index)
+            if keys[:, 2].max() > self._replicates:
+                self._replicates = int(keys[:, 2].max())
+                self._store.set({"replicates": max(self._replicates, self._store.settings()["replicates"])})
+        instance_ids = np.array([self._instance_ids[index] for index in instances.tolist()])
+        return np.column_stack([np.array(self._algorithm_ids)[keys[:, 0]], instance_ids[which], keys[:, 2]])
+
+    def _lanes(self, keys: Ints) -> list[Lane]:
+        """Runs share a lane if they have the same problem class, and the same code or its `run_many`."""
+        present, which = np.unique(keys[:, 0], return_inverse=True)
+        configurations = [self.configurations[index] for index in present]
+        kinds = [run_many_of(one.value) if hasattr(one.value, "run_many") else one.owner for one in configurations]
+        distinct = list(dict.fromkeys(kinds))
+        classes = len(self.design.classes)
+        codes = pd.Series(np.array([distinct.index(kind) for kind in kinds])[which] * classes + keys[:, 1] % classes)
+        lanes = []
+        for rows in codes.groupby(codes).indices.values():
+            kind, problem = divmod(int(codes.iloc[rows[0]]), classes)
+            lanes.append(Lane(keys[rows], self._paces.setdefault((distinct[kind], problem), Pace())))
+        return lanes
+
+    def _chunk(self, keys: list[Key]) -> Chunk:
+        designed = len(self.design.configurations)
+        return Chunk(keys, {key[0]: self.configurations[key[0]] for key in keys if key[0] >= designed})
+
+    def _records(self, keys: list[Key], answer: Answer | Lost) -> dict[int, RunRecord]:
+        if isinstance(answer, Lost):
+            ((configuration, instance, replicate),) = keys
+            seed = seed_of(
+                self.design, self.configurations[configuration], self.design.instance_name(instance), replicate
+            )
+            message = timed_out(self.design.time_limit) if answer.status == Status.TIMEOUT else answer.message
+            return {0: RunRecord(seed, answer.status, np.nan, answer.seconds, message)}
+        if sources := self._enrolment.sources:
+            owners = {self.configurations[index].owner for index in {keys[position][0] for position in answer.records}}
+            sources.after_runs({PROBLEMS, *owners}, answer.opened)
+        return answer.records
+
+    def _store_runs(self, keys: list[Key], records: dict[int, RunRecord]) -> int:
+        made = [(keys[position], record) for position, record in records.items()]
+        algorithms, instances = self._algorithm_ids, self._instance_ids
+        self._store.add(((algorithms[a], instances[i], replicate), record) for (a, i, replicate), record in made)
+        failed = [(key, record) for key, record in made if record.status != Status.OK]
+        self._any_finished |= len(failed) < len(made)
+        self._failures += len(failed)
+        if failed and not self._first_failure:
+            (configuration, instance, _), record = failed[0]
+            where = f"{self.configurations[configuration].name} on instance {self.design.instance_name(instance)}"
+            self._first_failure = f"{where} ({record.status}): {record.message}"
+        self.stop_if_hopeless(max(10, 3 * len(self.configurations)))
+        return len(made)
+
+    def _replay(self) -> None:
+        """Make each algorithm's quickest stored run again, and refuse to go on if it ends otherwise."""
+        enrolment = self._enrolment
+        if enrolment.sources is None or PROBLEMS in enrolment.vouched_for:
+            return
+        exempt = enrolment.vouched_for | enrolment.sources.on_the_clock
+        algorithm_of = {
+            number: index
+            for index, number in enumerate(self._algorithm_ids)
+            if self.configurations[index].name not in exempt and number not in enrolment.from_format_1
+        }
+        instance_of = {number: index for index, number in self._instance_ids.items()}
+        stored: dict[Key, RunRecord] = {
+            (algorithm_of[algorithm], instance_of[instance], replicate): record
+            for (algorithm, instance, replicate), record in self._store.quickest_finished_runs(instance_of).items()
+            if algorithm in algorithm_of
+        }
+        if stored and (found := replay.first_change(stored, self._make)):
+            name = self.configurations[found[0][0]].name
+            raise changed(self._store, f"algorithm {name!r}, a library or the problem class", found[1], name)
+
+    def _make(self, keys: list[Key]) -> list[RunRecord]:
+        """Runs that are not stored."""
+        made: dict[Key, RunRecord] = {}
+
+        def accept(chunk: list[Key], answer: Answer | Lost) -> None:
+            made.update({tuple(chunk[position]): record for position, record in self._records(chunk, answer).items()})
+
+        drain(self._lanes(np.array(keys).reshape(-1, 3)), self._workers, self._chunk, accept)
+        return [made[key] for key in keys]
 
 
-def _members(design: Design, identify: bool) -> dict[str, list[Member]]:
-    """Fingerprints only matter to a store that outlives the call."""
-
-    def describe(value: Any) -> tuple[str, str]:
-        text = getattr(value, "__name__", None) or repr(value)
-        return (type(value).__name__ if " at 0x" in text else text[:500], fingerprint(value)) if identify else ("", "")
-
-    algorithms = [Member(one.name, one.levels, *describe(one.value)) for one in design.configurations]
-    classes: dict[str, tuple[str, str]] = {}
-    instances = []
-    for index in range(design.instance_count):
-        problem, _, item = design.locate(index)
-        if item is not None and identify:
-            identity = "pool", item_fingerprint(problem.value.items[item], problem.value.load)
-        else:
-            identity = classes.get(problem.name) or classes.setdefault(problem.name, describe(problem.value))
-        instances.append(Member(design.instance_name(index), problem.levels, *identity))
-    return {"algorithm": algorithms, "instance": instances}
-
-
-def run(
-    design: Design,
-    *,
-    store: str | os.PathLike[str] | None = None,
-    workers: int | None = None,
-    scheduler: Any = None,
-    retry_failed: bool = False,
-    unchanged: Sequence[str] = (),
-    progress: bool | None = None,
-) -> Results:
-    """Carry out a design and return one row per run. A run that fails is recorded, and the study goes on.
-
-    Args:
-        store: a SQLite file. Runs that it holds are not computed again.
-        workers: worker processes, or 0 to run in this process. The default is 1 with a store or a time limit, so that
-            a crash costs one run, and otherwise 0.
-        scheduler: the address of a Dask scheduler, or a Dask client.
-        retry_failed: run again what failed before.
-        unchanged: names of algorithms, or "problems", whose edits cannot alter a finished run.
-        progress: whether to show a progress bar. By default, on a terminal and in a notebook.
-    """
-    options = {"store": store, "workers": workers, "scheduler": scheduler, "retry_failed": retry_failed}
-    with Runner(design, unchanged=unchanged, **options) as runner:
-        everything = range(len(design.configurations)), range(design.instance_count)
-        runner.compute(*everything, progress)
-        return runner.results(*everything)
+def _workers(design: Design, watch: bool, count: int, scheduler: Any) -> Workers:
+    if scheduler is not None:
+        return Cluster(design, watch, scheduler)
+    return LocalWorkers(design, watch, count) if count else InProcess(design, watch)

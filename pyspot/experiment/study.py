@@ -14,14 +14,16 @@ import numpy as np
 
 from pyspot.algorithms import ES, Program, RandomSearch
 from pyspot.arrays import Floats
-from pyspot.data.intake import columns
+from pyspot.data.intake import columns, vocabulary
 from pyspot.data.intake.values import to_numbers
 from pyspot.errors import InputError, check_choice
-from pyspot.experiment.design import Design, Variant, grid
-from pyspot.io.files import read_table
-from pyspot.problems import FittedSeries, GaussianLandscapes, PerturbedSeries, Pool, TimeSeries
+from pyspot.experiment.design import Design
+from pyspot.experiment.variants import Variant, grid
+from pyspot.io.tables import read_table
+from pyspot.problems import BBOB, FittedSeries, GaussianLandscapes, PerturbedSeries, Pool, TimeSeries
 
 _PROBLEMS: dict[str, Any] = {
+    "bbob": BBOB,
     "time-series": TimeSeries,
     "gaussian-landscapes": GaussianLandscapes,
     "fitted-series": FittedSeries,
@@ -39,7 +41,14 @@ def _at(place: object) -> Iterator[None]:
 
 
 def read_study(path: str | os.PathLike[str]) -> Design:
-    """The design that a study file describes. Paths in it are relative to the file, and its Python code is run."""
+    """Read a study file.
+
+    Args:
+        path: a TOML file. Paths in it are relative to the file, and the Python code that it names is run.
+
+    Returns:
+        The design that it describes, for `run` or `race`.
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -96,14 +105,17 @@ def _problems(table: dict[str, Any], folder: Path) -> list[Variant]:
     if kind in ("fitted-series", "perturbed-series"):
         _need(table, "period")
         table["series"] = tuple(_series(folder / _take(table, "file"), table.pop("column", "value")))
+    if "functions" in table:
+        table["functions"] = tuple(table["functions"])
     if weights := table.get("weights"):  # one list of numbers is one setting, not five levels
-        table["weights"] = [tuple(own) for own in weights] if isinstance(weights[0], list) else tuple(weights)
+        table["weights"] = [tuple(level) for level in weights] if isinstance(weights[0], list) else tuple(weights)
     return grid(_PROBLEMS[kind], **table)
 
 
 def _series(path: Path, name: str) -> Floats:
     frame = read_table(path, [name])
-    columns.check_no_summary(frame.iloc[:, 0], "part of the series")
+    if len(frame) and vocabulary.may_be_summary(last := str(frame.iloc[-1, 0])):
+        raise InputError(f"Row {frame.index[-1]}: {last!r} is a summary, not part of the series. Remove it.")
     values = to_numbers(frame[columns.require(frame, name)], separator=frame.attrs.get("separator"))
     if not np.isfinite(values).all():
         raise InputError(f"{path.name}, row {frame.index[int(np.argmin(np.isfinite(values)))]}: the series has a gap.")
@@ -141,5 +153,5 @@ def _function(reference: str, folder: Path) -> Any:
         raise InputError(f"Importing {source} failed: {type(error).__name__}: {error}") from None
     if file and Path(module.__file__ or "").resolve() != file.resolve():
         raise InputError(f"Another module is already named {file.stem!r}. Rename {source}.")
-    check_choice(f"function of {source}", name, [key for key, own in vars(module).items() if callable(own)])
+    check_choice(f"function of {source}", name, [key for key, item in vars(module).items() if callable(item)])
     return getattr(module, name)

@@ -1,5 +1,5 @@
 """Files and stores."""
 
-from pyspot.io.reading import Source, as_results, read_results
+from pyspot.io.reading import READING, Reading, Source, read_results
 
-__all__ = ["Source", "as_results", "read_results"]
+__all__ = ["READING", "Reading", "Source", "read_results"]

@@ -1,4 +1,4 @@
-"""Rank tests. Values that differ only by rounding are ties, which is why SciPy's ranking is not used."""
+"""Rank tests."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,28 +7,9 @@ import numpy as np
 from scipy import special
 
 from pyspot.arrays import Floats, Ints, divide
+from pyspot.data.ranking import midranks
 from pyspot.numerics.distributions import chi2_p, f_p, range_critical, range_p, t_p
 from pyspot.numerics.layout import sign_test_p
-
-
-def midranks(values: Floats, rounding: Floats) -> Floats:
-    """Ranks along the rows of a matrix. Neighbours within their rounding share a rank, and NaN stays NaN.
-
-    >>> midranks(np.array([[0.3, 0.1 + 0.2, 0.1]]), np.full((1, 3), 1e-15))
-    array([[2.5, 2.5, 1. ]])
-    """
-    rows, width = values.shape
-    order = (np.argsort(values, axis=1) + width * np.arange(rows)[:, None]).ravel()
-    ordered, slack = values.take(order), rounding.take(order)
-    first = np.ones(len(order), dtype=bool)
-    with np.errstate(invalid="ignore"):
-        first[1:] = ~(ordered[1:] - slack[1:] <= ordered[:-1] + slack[:-1])
-    first[::width] = True
-    starts = np.flatnonzero(first)
-    lengths = np.diff(starts, append=len(order))
-    ranks = np.empty(len(order))
-    ranks[order] = np.repeat(starts % width + (lengths + 1) / 2, lengths)
-    return np.where(np.isnan(values), np.nan, ranks.reshape(values.shape))
 
 
 def scaled_ranks(table: Floats, rounding: Floats) -> Floats:

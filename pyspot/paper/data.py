@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from pyspot.algorithms import ES, Outcome
-from pyspot.algorithms.es import evolve
+from pyspot.algorithms.lockstep import evolve
 from pyspot.algorithms.runs import Run
 from pyspot.arrays import Floats
 from pyspot.errors import check_choice

@@ -10,10 +10,12 @@ import pandas as pd
 from pyspot import rbridge
 from pyspot.document import Document, Part, Section, Table
 from pyspot.errors import counted
+from pyspot.io.output import write_files
 from pyspot.paper import data, mamp_studies, samp_studies
 from pyspot.paper.ledger import COLUMNS, UNEXPLAINED, Ledger
-from pyspot.report import Illustration, write_report
+from pyspot.report import Illustration
 from pyspot.report.illustrations import illustrations
+from pyspot.report.page import page_of
 from pyspot.version import __version__
 
 _PACKAGES = ["lme4", "LMERConvenienceFunctions"]
@@ -90,13 +92,14 @@ class Reproduction(Document):
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the data, comparison.csv, the transcript, the figures and a report into a folder, made if need be."""
         folder = Path(folder)
-        (folder / "figures").mkdir(parents=True, exist_ok=True)
-        for name, frame in {**self.frames, "comparison": self.comparison}.items():
-            frame.to_csv(folder / f"{name}.csv", index=False)
-        (folder / "transcript.txt").write_text(f"{self}\n", encoding="utf-8")
-        for figure in illustrations(self):
-            (folder / "figures" / f"figure-{figure.name}.png").write_bytes(figure.render("png")[0])
-        write_report(self, folder / "report.html")
+        frames = {**self.frames, "comparison": self.comparison}
+        files = {f"{name}.csv": frame.to_csv(index=False).encode() for name, frame in frames.items()}
+        files |= {"transcript.txt": f"{self}\n".encode(), "report.html": page_of(self).encode()}
+        figures = {f"figure-{figure.name}.png": figure.render("png")[0] for figure in illustrations(self)}
+        transcript = folder / "transcript.txt"
+        is_earlier = transcript.is_file() and b"numbers that the paper prints" in transcript.read_bytes()[:200]
+        write_files(folder, "reproduce", files, lambda path: is_earlier and path.name in files)
+        write_files(folder / "figures", "reproduce", figures, lambda path: is_earlier and path.name in figures)
 
 
 @illustrations.register

@@ -4,13 +4,14 @@ import bisect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from pyspot.analysis import Analysis
 from pyspot.errors import InputError, check_count, check_number
-from pyspot.io import Source, as_results
+from pyspot.io import READING, Reading, Source, read_results
+from pyspot.keywords import takes
 from pyspot.planning.pilot import Pilot
 from pyspot.planning.power import f_power, noncentrality, rotation_power
 from pyspot.planning.result import Plan
@@ -61,6 +62,7 @@ class Planner:
         return count * self.pilot.groups if count >= 2 else None
 
 
+@takes(*READING)
 def plan(
     pilot: Analysis | Source,
     *,
@@ -71,7 +73,7 @@ def plan(
     instances: int | None = None,
     replicates: int | None = None,
     alpha: float | None = None,
-    **roles: Any,
+    **reading: Unpack[Reading],
 ) -> Plan:
     """Plan a study of the pilot's algorithms, for the default global test of `analyze`.
 
@@ -89,7 +91,7 @@ def plan(
     check_number("alpha", alpha, 0, 1)
     check_number("power", power, alpha, 1)
     check_number("instance_cost", instance_cost, 0, 1e12, closed=True)
-    found = Pilot.of(as_results(pilot.results if isinstance(pilot, Analysis) else pilot, **roles))
+    found = Pilot.of(read_results(pilot.results if isinstance(pilot, Analysis) else pilot, **reading))
     for name, value, least in (
         ("max_runs", max_runs, 1),
         ("instances", instances, 2 * found.groups),

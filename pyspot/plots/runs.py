@@ -14,7 +14,7 @@ from pyspot.classical import Test
 from pyspot.comparison.sampling import best_first
 from pyspot.data import Cells, Factors, Results
 from pyspot.errors import check_choice
-from pyspot.io import Source, as_results
+from pyspot.io import Source, read_results
 from pyspot.numerics.layout import Layout
 from pyspot.plots import style
 from pyspot.plots.style import BLUE, GREY, TEXT
@@ -23,7 +23,7 @@ Runs = Source | Analysis | Test
 
 
 def _results(source: Runs) -> Results:
-    return source.results if isinstance(source, Analysis | Test) else as_results(source)
+    return source.results if isinstance(source, Analysis | Test) else read_results(source)
 
 
 def _order(source: Runs, cells: Cells) -> Ints:

@@ -81,6 +81,18 @@ class Instance:
             raise InputError(f"The objective returned {len(result)} values for {len(batch)} points.")
         return result
 
+    def value_at(self, point: Floats, rng: Generator | None = None) -> float:
+        """As `evaluate` for one point of the right shape, without a batch's overhead. It may write to the point."""
+        if self.noisy:
+            return float(self.evaluate(point, rng)[0])
+        value = self._objective(point[None] if self._vectorized else point)
+        if isinstance(value, float):
+            return float(value)
+        values = np.asarray(value, dtype=float)
+        if values.size != 1:
+            raise InputError(f"The objective returned {values.size} values for 1 point.")
+        return float(values.item())
+
     @classmethod
     def stack(cls, instances: Sequence[Self], rngs: Sequence[Generator | None]) -> Evaluator:
         """One function that evaluates many runs, each on its own instance.

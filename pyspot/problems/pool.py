@@ -26,6 +26,8 @@ class Pool:
         Pool(2 instances)
     """
 
+    family: str | None = None  # the level that groups related items, if there is one
+
     def __init__(
         self,
         items: str | os.PathLike[str] | Mapping[str, Any] | Iterable[Any],
@@ -52,6 +54,14 @@ class Pool:
             self.items = dict(zip(names, members, strict=True))
             if len(self.items) < len(members):
                 raise InputError("The pool lists an instance twice.")
+
+    def sampled(self, chance: Callable[[str], int]) -> list[str]:
+        """The items' names in the order in which a study takes them. `chance` gives each name a random number."""
+        return sorted(self.items, key=chance)
+
+    def levels(self, name: str) -> dict[str, str]:
+        """What the results say about this item, besides its name."""
+        return {}
 
     def __repr__(self) -> str:
         return f"Pool({len(self.items)} instances)"

@@ -1,4 +1,4 @@
-"""What `race` returns, and the lines of its log."""
+"""What `race` returns."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,41 +10,27 @@ from pyspot.analysis.result import Analysis
 from pyspot.analysis.sections import comparison_tables
 from pyspot.arrays import Ints
 from pyspot.comparison.provenance import study_provenance
-from pyspot.document import Document, Section, Table, markup, number, records
+from pyspot.document import Document, Section, Table, number, records
 from pyspot.errors import counted, listing
+from pyspot.racing.live import Live
+from pyspot.racing.log import MARKERS
+from pyspot.racing.racer import Rules
+from pyspot.racing.replay import Replay
 from pyspot.racing.rules import TESTS
-from pyspot.racing.sources import Live, Track
 from pyspot.version import __version__
-
-LOG_COLUMNS = ["marker", "task", "alive", "best", "mean_best", "runs"]
-MARKERS = "Markers: x no test, = nobody dropped, - some dropped."
-
-
-def _columns(cells: tuple[Any, ...], width: int) -> str:
-    marker, task, alive, best, mean, runs = cells
-    return f"|{marker}|{task:>6}|{alive:>6}| {markup.one_line(best):<{max(4, width)}} |{mean:>13}|{runs:>12}|"
-
-
-def log_header(width: int) -> str:
-    return f"{MARKERS}\n{_columns((' ', 'Task', 'Alive', 'Best', 'Mean best', 'Runs so far'), width)}"
-
-
-def log_line(row: tuple[Any, ...], width: int) -> str:
-    return _columns((*row[:4], number(row[4], 7), row[5]), width)
-
-
-@dataclass(frozen=True)
-class Rules:
-    test: str
-    first_test: int
-    confidence: float
-    max_runs: int | None
-    shuffle: int | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Race(Document):
-    """`log` has a row for each step, and `history` each candidate's value on each instance for as long as it ran."""
+    """The course and the outcome of a race.
+
+    Attributes:
+        log: a row for each step.
+        history: each candidate's value on each instance, for as long as it ran.
+        skipped: the instances on which a remaining candidate had no value.
+        runs: how many the race used.
+        confirmation: the analysis on unseen instances, after `confirmed_by`.
+    """
 
     title = "Race"
 
@@ -54,7 +40,7 @@ class Race(Document):
     dropped_after: Ints  # for each candidate the task, or 0 if it survived
     skipped: tuple[str, ...]
     runs: int
-    track: Track
+    source: Replay | Live
     confirmation: Analysis | None = None
 
     def confirmed_by(self, analysis: Analysis) -> "Race":
@@ -63,14 +49,17 @@ class Race(Document):
 
     @property
     def best(self) -> str:
+        """The candidate that led at the end."""
         return str(self.log["best"].iloc[-1])
 
     @property
     def survivors(self) -> list[str]:
-        return [name for name, task in zip(self.history, self.dropped_after, strict=True) if not task]  # type: ignore[misc]
+        """The candidates that were never dropped."""
+        return [str(name) for name in self.history.columns[self.dropped_after == 0]]
 
     @property
     def instances(self) -> int:
+        """How many the race used."""
         return len(self.history)
 
     @property
@@ -84,25 +73,27 @@ class Race(Document):
                 "mean": self.history.mean().to_numpy(),
             }
         )
-        costs = frame["mean"] * (-1 if self.track.maximize else 1)
+        costs = frame["mean"] * (-1 if self.source.maximize else 1)
         order = np.lexsort((costs, -frame["instances"], ~frame["survived"], frame["algorithm"] != self.best))
         return frame.iloc[order].reset_index(drop=True)
 
     def notes(self) -> list[str]:
+        """What a reader must know besides the outcome."""
         notes = []
         if self.instances < self.rules.first_test:
             notes.append(f"The race ended before its first test, which needs {self.rules.first_test} instances.")
         if self.skipped:
             notes.append(f"Instances skipped, because a candidate had no value there: {listing(self.skipped)}.")
-        if self.track.failed:
-            dropped = not isinstance(self.track, Live) and self.track.results.failed == "drop"
-            notes.append(f"{counted(self.track.failed, 'failed run')} {'dropped' if dropped else 'counted as worst'}.")
+        if self.source.failed:
+            dropped = not isinstance(self.source, Live) and self.source.results.failed == "drop"
+            notes.append(f"{counted(self.source.failed, 'failed run')} {'dropped' if dropped else 'counted as worst'}.")
         return notes
 
     def sections(self) -> list[Section]:
+        """The verdict, any confirmation, the candidates and the log."""
         survivors, k = self.survivors, self.history.shape[1]
         verdict = [
-            f"Selected: {self.best}, with a mean {self.track.scale} of {number(self.log['mean_best'].iloc[-1], 7)}. "
+            f"Selected: {self.best}, with a mean {self.source.scale} of {number(self.log['mean_best'].iloc[-1], 7)}. "
             f"After {counted(self.instances, 'instance')} and {counted(self.runs, 'run')}, {len(survivors):,} of {k:,} "
             f"candidates {'is' if len(survivors) == 1 else 'are'} left: {listing(survivors)}.",
             *self.notes(),
@@ -122,8 +113,9 @@ class Race(Document):
         ]
 
     def methods(self) -> str:
+        """What was done, as a paragraph for a paper."""
         rules = self.rules
-        where = "on freshly drawn instances" if isinstance(self.track, Live) else "on stored results"
+        where = "on freshly drawn instances" if isinstance(self.source, Live) else "on stored results"
         limit = f" and a limit of {counted(rules.max_runs, 'run')}" if rules.max_runs else ""
         rule = (
             "the Friedman test, followed by Conover's comparison with the best candidate (Wilcoxon's signed-rank "
@@ -144,13 +136,15 @@ class Race(Document):
         )
 
     def provenance(self) -> dict[str, str]:
+        """The seed or the order of the instances, and the versions of R."""
         versions = dict(self.confirmation.variances.versions) if self.confirmation else {}
-        if isinstance(self.track, Live):
-            return versions | {"seed of the study": str(self.track.design.seed)}
+        if isinstance(self.source, Live):
+            return versions | {"seed of the study": str(self.source.design.seed)}
         order = "of first appearance" if self.rules.shuffle is None else f"shuffled with seed {self.rules.shuffle}"
-        return versions | study_provenance(self.track.results) | {"order of the instances": order}
+        return versions | study_provenance(self.source.results) | {"order of the instances": order}
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         summary = {"best": self.best, "survivors": self.survivors, "runs": self.runs, "instances": self.instances}
         details = {"log": records(self.log), "candidates": records(self.candidates), "notes": self.notes()}
         return {**summary, **details, "confirmation": self.confirmation and self.confirmation.to_dict()}

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pyspot.arrays import Bools, Floats
+from pyspot.data.ranking import midranks
 from pyspot.numerics.adjust import adjust_p
 from pyspot.numerics.intervals import differences, t_test_p, unit_differences
 from pyspot.numerics.layout import Layout
-from pyspot.numerics.ranks import Friedman, midranks, signed_rank
+from pyspot.numerics.ranks import Friedman, signed_rank
 
 TESTS = {
     "friedman": "Friedman test",
@@ -17,6 +18,8 @@ TESTS = {
 
 
 class Judge:
+    """The test of one race. It keeps the rank sums from step to step, as long as nobody is dropped."""
+
     def __init__(self, test: str, alpha: float) -> None:
         self._test, self._alpha = test, alpha
         self._sums, self._squares, self._ranked = np.empty(0), 0.0, 0

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from pyspot.document import Document, Table
+from pyspot.io.output import write_files
 from pyspot.report.illustrations import illustrations
 
 _TABLE_FORMS = {"tex": Table.to_latex, "md": Table.to_markdown, "csv": Table.to_csv}
@@ -12,19 +13,48 @@ _FIGURE_FORMS = ("pdf", "svg", "png")
 
 
 def export(result: Document, folder: str | os.PathLike[str]) -> list[Path]:
-    """Write every table as LaTeX, Markdown and CSV, every figure as PDF, SVG and PNG, and the methods paragraph."""
+    """Write every table as LaTeX, Markdown and CSV, every figure as PDF, SVG and PNG, and the methods paragraph.
+
+    Args:
+        result: what `analyze`, `test`, `race`, `plan` or `paper.reproduce` returned.
+        folder: it is made if need be. An earlier export there is replaced, and nothing else is.
+
+    Returns:
+        The files.
+    """
     files: dict[str, bytes] = {}
     for figure in illustrations(result):
-        files |= {
-            f"figure-{figure.name}.{kind}": image
-            for kind, image in zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS), strict=True)
-        }
+        images = zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS), strict=True)
+        files |= {f"figure-{figure.name}.{kind}": image for kind, image in images}
     for title, table in result.tables().items():
-        name = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
-        files |= {f"table-{name}.{kind}": form(table).encode() for kind, form in _TABLE_FORMS.items()}
+        files |= {f"{_file_name(title)}.{kind}": form(table).encode() for kind, form in _TABLE_FORMS.items()}
     if methods := result.methods():
         files["methods.txt"] = f"{methods}\n".encode()
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        Path(folder, name).write_bytes(content)
-    return [Path(folder, name) for name in files]
+    return write_files(folder, "export", files, lambda path: _exported_by_first_release(path, path.name in files))
+
+
+def _file_name(title: str) -> str:
+    return "table-" + re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
+
+
+_FIRST_FIGURES = re.compile(
+    "figure-(differences|means|boxes|per-instance|residuals|interaction|factors|features|variance-shares"
+    "|critical-difference|pair-matrix|predictions|race|power)"
+)
+
+
+def _exported_by_first_release(path: Path, is_wanted: bool) -> bool:
+    """Version 0.1 wrote each table and figure in three forms, of which one shows where it comes from."""
+
+    def beginning(name: str) -> str:
+        sibling = path.with_name(name)
+        return sibling.read_bytes()[:4000].decode(errors="replace") if sibling.is_file() else ""
+
+    if path.name == "methods.txt":
+        return "with pyspot 0.1.0" in beginning(path.name)
+    if path.suffix[1:] in _TABLE_FORMS:
+        title = re.match(r"\*\*(.+)\*\*\n\n\| ", beginning(f"{path.stem}.md"))
+        return bool(title and _file_name(title[1]) == path.stem and beginning(f"{path.stem}.tex").startswith("% "))
+    is_known = is_wanted or _FIRST_FIGURES.fullmatch(path.stem) is not None
+    svg = beginning(f"{path.stem}.svg")
+    return path.suffix[1:] in _FIGURE_FORMS and is_known and "Matplotlib" in svg and "<dc:date>" not in svg

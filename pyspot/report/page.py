@@ -28,6 +28,18 @@ def closing_sections(result: Document) -> list[Section]:
     return sections
 
 
+def page_of(result: Document, title: str | None = None) -> str:
+    """The HTML of a result."""
+    figures = [
+        (figure, base64.b64encode(figure.render("svg", selectable=True)[0]).decode())
+        for figure in illustrations(result)
+    ]
+    sections = [*result.sections(), *closing_sections(result)]
+    return render(
+        "page.html", title=title or result.title, opening=result.opening(), sections=sections, figures=figures
+    )
+
+
 def write_report(result: Document, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
     """Write a result as one HTML page, with its figures, that needs no network.
 
@@ -39,12 +51,7 @@ def write_report(result: Document, path: str | os.PathLike[str], *, title: str |
     Returns:
         The path of the page.
     """
-    figures = [
-        (figure, base64.b64encode(figure.render("svg", selectable=True)[0]).decode())
-        for figure in illustrations(result)
-    ]
-    sections = [*result.sections(), *closing_sections(result)]
-    page = render("page.html", title=title or result.title, sections=sections, figures=figures)
+    page = page_of(result, title)
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyspot.data import Cells, Factors
+from pyspot.data import Cells, Factors, Roles
 from pyspot.numerics.cell_model import closed_form
 from pyspot.numerics.contrasts import terms_of
 from pyspot.numerics.strata import instance_layout
@@ -34,7 +34,7 @@ def known_optimum(structure: dict[str, Any], data: pd.DataFrame) -> dict[str, fl
     algorithms, instances = _codes(data, factors), _codes(data, blocks)
     if not algorithms.crossed or not 1 < len(instances.levels) <= 4 * len(data) / len(algorithms.levels):
         return None
-    cells = Cells.of(pd.DataFrame(), data[response].to_numpy(), algorithms, instances, (), None, None, False)
+    cells = Cells.of_runs(data[response].to_numpy(), algorithms, instances, Roles(response), ([], []))
     if not cells.stochastic:
         return None
     terms = [tuple(name for name in factors if name in term) for term in sorted(random, key=sorted)]
