@@ -55,7 +55,8 @@ def _r(install: bool) -> list[bool]:
     if install and (missing := [name for name in _R_PACKAGES if not found[name]]):
         print(f"Installing {', '.join(missing)} from CRAN", file=sys.stderr, flush=True)
         finished = rbridge.rscript(rbridge.SCRIPTS / "install.R", "", *missing, profiles=True)
-        print(finished.stderr[-3000:] * bool(finished.returncode), end="", file=sys.stderr)
+        if finished.returncode:
+            print(finished.stderr[-3000:], end="", file=sys.stderr)
         found = _r_installation()
     passed = [_say(True, f"R {found['R']} in {found['home']}, with the libraries {found['libraries']}")]
     for name, purpose in _R_PACKAGES.items():

@@ -11,7 +11,7 @@ def to_wire(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         return FRAME, {str(name): _column(column) for name, column in value.items()}
     if isinstance(value, dict):
-        return {key: to_wire(own) for key, own in value.items()}
+        return {key: to_wire(item) for key, item in value.items()}
     return [to_wire(item) for item in value] if isinstance(value, list | tuple) else value
 
 
@@ -27,5 +27,5 @@ def from_wire(value: Any) -> Any:
             return pd.Categorical.from_codes(value[1].clip(0) - 1, value[2])
         return pd.DataFrame(from_wire(value[1]))
     if isinstance(value, dict):
-        return {key: from_wire(own) for key, own in value.items()}
+        return {key: from_wire(item) for key, item in value.items()}
     return [from_wire(item) for item in value] if isinstance(value, list) else value

@@ -3,7 +3,10 @@
 from pyspot.numerics.adjust import adjust_p
 from pyspot.stats.anova_tables import AnovaTable, aov, mean_interval, paired_comparison_intervals, tukey_hsd
 from pyspot.stats.convenience import BackFit, Trimmed, backfit, pamer, romr
-from pyspot.stats.mixed import Fit, LikelihoodRatio, Simplified, anova, dataset, likelihood_ratio, lm, lmer, simplify
+from pyspot.stats.datasets import dataset
+from pyspot.stats.fit import Fit
+from pyspot.stats.inference import LikelihoodRatio, Simplified, anova, likelihood_ratio, simplify
+from pyspot.stats.mixed import lm, lmer
 
 __all__ = [
     "AnovaTable",

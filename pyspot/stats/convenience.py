@@ -7,7 +7,8 @@ import pandas as pd
 
 from pyspot import rbridge
 from pyspot.errors import check_choice, check_number
-from pyspot.stats.mixed import Fit, r_table
+from pyspot.stats.fit import Fit
+from pyspot.stats.inference import r_table
 
 _COLUMNS = {
     "upper.den.df": "df2_upper",
@@ -19,9 +20,16 @@ _COLUMNS = {
 
 
 def pamer(fit: Fit, *, digits: int = 15) -> pd.DataFrame:
-    """`pamer.fnc`: F tests with an upper and a lower bound on the denominator's degrees of freedom.
+    """F tests of the fixed terms with two bounds on the denominator's degrees of freedom, by `pamer.fnc`.
 
     Both bounds count rows, not instances, so both are too liberal for a claim about a class. `analyze` is for that.
+
+    Args:
+        fit: What `lmer` returned.
+        digits: The decimals to which R rounds the table.
+
+    Returns:
+        lme4's sequential table, with `df2_upper`, `p_upper`, `df2_lower`, `p_lower` and `explained_percent`.
     """
     reply = rbridge.call("pamer_model", model=dict(fit.model), digits=digits)
     if reply.value is None:
@@ -31,11 +39,19 @@ def pamer(fit: Fit, *, digits: int = 15) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trimmed:
+    """The rows of a fit, as `romr` divides them.
+
+    Attributes:
+        data: The rows that remain.
+        removed: The outliers.
+    """
+
     data: pd.DataFrame
     removed: pd.DataFrame
 
     @property
     def percent(self) -> float:
+        """The share of the rows that was removed, in percent."""
         return 100 * len(self.removed) / (len(self.data) + len(self.removed))
 
     def __repr__(self) -> str:
@@ -43,15 +59,32 @@ class Trimmed:
 
 
 def romr(fit: Fit, *, trim: float = 2.5) -> Trimmed:
-    """`romr.fnc`: remove the rows whose standardized residual is beyond `trim`. Then use `fit.refit(data=...)`."""
+    """Remove the rows with large residuals, by `romr.fnc`.
+
+    Tests on the trimmed data take no account of the trimming, so their p-values tend to be too small.
+
+    Args:
+        fit: A fitted model.
+        trim: The limit, in standard deviations of the residuals.
+
+    Returns:
+        The remaining and the removed rows. Go on with `fit.refit(data=trimmed.data)`.
+    """
     check_number("trim", trim, 0)
-    kept = pd.RangeIndex(1, len(fit.data) + 1).isin(rbridge.call("romr_model", model=dict(fit.model), trim=trim).value)
+    row_numbers = rbridge.call("romr_model", model=dict(fit.model), trim=trim).value
+    kept = pd.RangeIndex(1, len(fit.data) + 1).isin(row_numbers)
     return Trimmed(fit.data[kept], fit.data[~kept])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BackFit:
-    """`steps` has each term that the log considers, with its p-value and whether it was dropped."""
+    """What `backfit` did.
+
+    Attributes:
+        fit: The reduced model, fitted by REML.
+        steps: Each term that the log considers, with its p-value and whether it was dropped.
+        log: What R printed.
+    """
 
     fit: Fit
     steps: pd.DataFrame
@@ -59,6 +92,7 @@ class BackFit:
 
     @property
     def dropped(self) -> list[str]:
+        """The terms that were dropped, in that order."""
         return self.steps["term"][self.steps["dropped"]].tolist()
 
     def __repr__(self) -> str:
@@ -66,10 +100,18 @@ class BackFit:
 
 
 def backfit(fit: Fit, *, alpha: float = 0.05, bound: str = "upper") -> BackFit:
-    """`bfFixefLMER_F.fnc`, with the "upper" or "lower" p-values of `pamer`.
+    """Drop fixed terms one at a time, by `bfFixefLMER_F.fnc`.
 
     It drops the term with the smallest mean square, which need not have the largest p, and skipping a term also skips
     those whose names contain its name. `simplify` has neither fault.
+
+    Args:
+        fit: What `lmer` returned.
+        alpha: A term stays if its p-value is below this.
+        bound: Which p-values of `pamer` to use, "upper" or "lower".
+
+    Returns:
+        The reduced fit, the steps and R's log.
     """
     check_number("alpha", alpha, 0, 1)
     check_choice("bound", bound, ("upper", "lower"))

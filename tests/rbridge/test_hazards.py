@@ -162,7 +162,7 @@ def test_degrees_of_freedom_stay_finite_above_3000_rows():
 def test_a_tiny_response_gets_the_same_degrees_of_freedom():
     frame = simulated()[3:]
     tiny = frame.assign(value=frame["value"] * 1e-9)
-    usual, small = (stats.anova(stats.lmer(MODEL, own), satterthwaite=True).iloc[0] for own in (frame, tiny))
+    usual, small = (stats.anova(stats.lmer(MODEL, runs), satterthwaite=True).iloc[0] for runs in (frame, tiny))
     assert [small["df2"], small["mean_square"] * 1e18] == pytest.approx([usual["df2"], usual["mean_square"]], rel=1e-4)
     assert ps.analyze(tiny, simplify=True).simplification["df2"][0] == pytest.approx(usual["df2"], rel=1e-4)
 
