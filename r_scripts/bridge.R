@@ -53,7 +53,19 @@ installation <- function(packages) {
 # A data set that ships with R or with a package.
 dataset <- function(name, package) {
   home <- new.env()
-  utils::data(list = name, package = package, envir = home)
-  found <- get(name, envir = home, inherits = FALSE)
-  if (is.data.frame(found)) list2DF(as.list(found)) else data.frame(value = as.numeric(found))
+  suppressWarnings(utils::data(list = name, package = package, envir = home))
+  # Some, such as state.x77, share a file of another name.
+  found <- if (exists(name, home, inherits = FALSE)) home[[name]] else getExportedValue(package, name)
+  if (is.array(found) && (is.table(found) || length(dim(found)) > 2)) {
+    found <- as.data.frame(as.table(found))
+  } else if (is.atomic(found) && NCOL(found) == 1) {
+    found <- list(value = if (is.numeric(found)) as.numeric(found) else found)
+  } else if (is.matrix(found)) {
+    found <- as.data.frame(found)
+  } else if (!is.data.frame(found)) {
+    stop(name, " is neither a table nor a vector")
+  }
+  # A column that is a matrix becomes several.
+  columns <- lapply(found, function(column) if (is.matrix(column)) unclass(column) else column)
+  do.call(data.frame, c(columns, check.names = FALSE))
 }

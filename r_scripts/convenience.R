@@ -3,6 +3,9 @@
 pamer_model <- function(model, digits) {
   need("LMERConvenienceFunctions")
   fit <- fit_model(model)$fit
+  # pamer.fnc looks the response up in the model frame, by the text of the call.
+  fit@frame[["(response)"]] <- as.vector(stats::model.response(fit@frame))
+  fit@call$formula <- "(response) ~ ."
   # Without a term, pamer.fnc returns the intercept instead of a table.
   if (nrow(stats::anova(fit)) > 0) plain_table(LMERConvenienceFunctions::pamer.fnc(fit, ndigits = digits), "term")
 }
@@ -11,7 +14,7 @@ pamer_model <- function(model, digits) {
 romr_model <- function(model, trim) {
   need("LMERConvenienceFunctions")
   fit <- fit_model(model)$fit
-  rows <- data.frame(row = seq_len(nrow(model$data)))
+  rows <- data.frame(row = seq_len(length(stats::residuals(fit))))
   printed(trimmed <- LMERConvenienceFunctions::romr.fnc(fit, rows, trim = trim))
   trimmed$data$row
 }

@@ -1,71 +1,85 @@
-# Fits of a user's formula. R keeps nothing between calls: a `model` is a list of formula, data, reml, contrasts,
-# optimizer and, once it has been fitted, theta, from which one evaluation rebuilds the fit.
+# Fits of a user's formula. R keeps nothing between calls. A `model` is the list that pyspot/stats/model.py builds.
+# Once fitted, it also has a `state`: for lmer the optimum, from which one evaluation rebuilds the fit, and for glmer
+# the serialized fit.
 
-is_bar <- function(term) is.call(term) && as.character(term[[1]])[1] %in% c("|", "||")
-
-# The variables in a product such as a:b, or NULL for anything else.
-product_of <- function(term) {
-  if (is.name(term)) return(as.character(term))
-  if (!is.call(term) || !identical(term[[1]], as.name(":"))) return(NULL)
-  parts <- lapply(term[-1], product_of)
-  if (!any(vapply(parts, is.null, logical(1)))) unlist(parts)
+control_for <- function(model) {
+  if (model$kind == "lmer") return(lme4::lmerControl(optimizer = model$optimizer))
+  if (is.null(model$optimizer)) lme4::glmerControl() else lme4::glmerControl(optimizer = model$optimizer)
 }
 
-parse_formula <- function(text) {
-  call <- str2lang(text)
-  if (!is.call(call) || !identical(call[[1]], as.name("~")) || length(call) != 3) {
-    stop("a formula has the form response ~ terms")
+# Replaces the response by (response - centre) / unit in a new column, where that gives the same model.
+# A large mean would cost digits. Subtracting it moves only the intercept, so there must be one.
+standardize <- function(formula, rows, model, unit) {
+  unchanged <- list(formula = formula, rows = rows, centre = 0, unit = 1)
+  if (model$kind == "glmer") return(unchanged)
+  response <- eval(formula[[2]], rows, environment(formula))
+  if (is.factor(response) || is.character(response) || NCOL(response) != 1) {
+    stop("the response must be one numeric column")
   }
-  stats::as.formula(call, env = new.env(parent = globalenv()))
+  if (any(is.infinite(response))) stop("the response is not finite in ", sum(is.infinite(response)), " rows")
+  on_both_sides <- any(all.vars(formula[[2]]) %in% all.vars(formula[[3]]))
+  if (on_both_sides || !is.numeric(response) || length(response) != nrow(rows)) return(unchanged)
+  centre <- model$state$centre
+  if (is.null(centre)) centre <- centre_of(response, formula, rows)
+  name <- utils::tail(make.unique(c(names(rows), ".response")), 1)
+  rows[[name]] <- (as.vector(response) - centre) / unit
+  formula[[2]] <- as.name(name)
+  if (unit != 1) assign("offset", function(object) object / unit, environment(formula))
+  list(formula = formula, rows = rows, centre = centre, unit = unit)
 }
 
-# `plain` formulas have only factors, their products and random intercepts.
-describe_formula <- function(text) {
-  formula <- parse_formula(text)
-  layout <- stats::terms(formula)
-  terms <- lapply(attr(layout, "term.labels"), str2lang)
-  fixed <- lapply(Filter(Negate(is_bar), terms), product_of)
-  random <- lapply(Filter(is_bar, terms), function(bar) if (identical(bar[[2]], 1)) product_of(bar[[3]]))
-  plain <- is.name(formula[[2]]) && attr(layout, "intercept") == 1 && is.null(attr(layout, "offset")) &&
-    !any(vapply(c(fixed, random), is.null, logical(1)))
-  list(variables = all.vars(formula), fixed = fixed, random = random, plain = plain)
+centre_of <- function(response, formula, rows) {
+  counted <- stats::complete.cases(rows) & !is.na(response)
+  if (!is.null(rows[["(subset)"]])) counted <- counted & rows[["(subset)"]]
+  has_intercept <- attr(stats::terms(formula), "intercept") == 1
+  # An offset may already take the mean away.
+  if (!has_intercept || "offset" %in% all.names(formula) || !any(counted)) return(0)
+  weights <- rows[["(weights)"]][counted]
+  if (any(weights > 0)) stats::weighted.mean(response[counted], weights) else mean(response[counted])
 }
 
-compose_formula <- function(response, fixed, random) {
-  products <- function(terms) vapply(terms, function(term) paste(unlist(term), collapse = ":"), character(1))
-  deparse1(stats::reformulate(c("1", products(fixed), sprintf("(1 | %s)", products(random))), response))
-}
-
-control_for <- function(optimizer) lme4::lmerControl(optimizer = optimizer)
-
-# The data live in the formula's own environment, where update() and lmerTest look for them by name.
+# The fit, with the centre and unit of its response. The data live in the formula's own environment, where update()
+# and lmerTest look for them by name.
 fit_model <- function(model, unit = 1) {
   options(contrasts = c(paste0("contr.", model$contrasts), "contr.poly"))
+  if (model$kind != "lm") need("lme4")
+  if (!is.null(model$state$saved)) return(list(fit = unpack(model$state$saved), centre = 0, unit = 1))
   formula <- parse_formula(model$formula)
   home <- environment(formula)
-  rows <- model$data
-  response <- eval(formula[[2]], rows, home)
-  if (!is.numeric(response) || is.matrix(response)) stop("the response must be one numeric column")
-  if (!all(is.finite(response))) stop("the response is not finite in ", sum(!is.finite(response)), " rows")
-  # A large offset would cost digits. pamer.fnc needs the response as a plain column.
-  centre <- if (attr(stats::terms(formula), "intercept") == 1) mean(response) else 0
-  name <- if (is.name(formula[[2]])) make.names(as.character(formula[[2]])) else ".response"
-  rows[[name]] <- (response - centre) / unit
-  formula[[2]] <- as.name(name)
-  home$.rows <- rows
-  if (is.null(model$optimizer)) {
-    fit <- eval(bquote(stats::lm(.(formula), data = .rows)), home)
-  } else {
-    need("lme4")
-    home$.control <- control_for(model$optimizer)
-    call <- bquote(lme4::lmer(formula = .(formula), data = .rows, REML = .(model$reml), control = .control))
-    fit <- if (is.null(model$theta)) eval(call, home) else evaluate_at(call, home, model)
+  prepared <- standardize(formula, model$data, model, unit)
+  formula <- prepared$formula
+  home$.rows <- prepared$rows
+  if (model$kind != "lm") home$.control <- control_for(model)
+  call <- switch(model$kind,
+    lm = bquote(stats::lm(formula = .(formula), data = .rows)),
+    lmer = bquote(lme4::lmer(formula = .(formula), data = .rows, REML = .(model$reml), control = .control)),
+    glmer = bquote(lme4::glmer(
+      formula = .(formula), data = .rows, family = .(family_call(model)), nAGQ = .(model$points), control = .control
+    ))
+  )
+  if ("(weights)" %in% names(home$.rows)) call$weights <- as.name("(weights)")
+  if ("(subset)" %in% names(home$.rows)) call$subset <- as.name("(subset)")
+  home[["(subset)"]] <- TRUE # for back-fitting, which refits on the model frame
+  fit <- if (is.null(model$theta)) eval(call, home) else evaluate_at(call, home, model)
+  if (!is.null(model$state) && unit == 1) {
+    now <- as.numeric(stats::logLik(fit))
+    same <- all.equal(now, model$state$log_likelihood, tolerance = 1e-8, scale = nrow(home$.rows))
+    if (!isTRUE(same)) stop("the formula no longer gives the same fit. Does it draw random numbers?")
   }
-  if (stats::nobs(fit) != nrow(rows)) stop("a term of the formula is missing or undefined in some rows")
-  list(fit = fit, centre = centre)
+  list(fit = fit, centre = prepared$centre, unit = prepared$unit)
 }
 
+# An object as integers, which rpy2 copies quickly. It has no such way for bytes.
+pack <- function(object) {
+  bytes <- c(serialize(object, NULL), raw(3))
+  readBin(bytes, "integer", length(bytes) %/% 4, endian = "little")
+}
+unpack <- function(integers) unserialize(writeBin(as.integer(integers), raw(), endian = "little"))
+
+family_call <- function(model) as.call(c(as.name(model$family), link = model$link))
+
 # lmer's own stages, without the search. The fit keeps the ordinary call, so that update() searches again.
+# `theta` is what the optimizer varies. With cs() or ar1(), that is not what getME() calls theta.
 evaluate_at <- function(call, home, model) {
   staged <- call
   staged[[1]] <- quote(lme4::lFormula)
@@ -77,8 +91,12 @@ evaluate_at <- function(call, home, model) {
     theta <- unlist(theta[vapply(names(parts$reTrms$cnms), key, character(1))], use.names = FALSE)
   }
   if (length(theta) != length(parts$reTrms$lower)) stop("theta must have length ", length(parts$reTrms$lower))
-  criterion <- lme4::mkLmerDevfun(parts$fr, parts$X, parts$reTrms, REML = model$reml, start = theta)
-  optimum <- list(par = theta, fval = criterion(theta), conv = 0)
+  criterion <- lme4::mkLmerDevfun(parts$fr, parts$X, parts$reTrms, REML = model$reml, start = theta + 0)
+  # Profiles and the bootstrap search again, with the optimizer that the fit names.
+  optimum <- structure(
+    list(par = theta, fval = criterion(theta), conv = 0), optimizer = model$optimizer, control = home$.control$optCtrl
+  )
+  call$formula <- parts$formula
   lme4::mkMerMod(environment(criterion), optimum, parts$reTrms, parts$fr, mc = call)
 }
 
@@ -93,73 +111,51 @@ variance_table <- function(fit) {
 
 # The ML deviance at the fit's estimates, which lme4 once printed beside the REML criterion.
 ml_deviance <- function(fit) {
+  if (!inherits(fit, "lmerMod")) return(-2 * as.numeric(stats::logLik(fit)))
   parts <- lme4::getME(fit, "devcomp")$cmp
   n <- stats::nobs(fit)
-  unname(parts["ldL2"] + n * (1 + log(2 * pi * parts["pwrss"] / n)))
+  unname(parts["ldL2"] - sum(log(stats::weights(fit))) + n * (1 + log(2 * pi * parts["pwrss"] / n)))
+}
+
+# The fit as the user asked for it: with the intercept moved back, and without our names in its call.
+as_written <- function(fitted, model) {
+  fit <- fitted$fit
+  call <- call(model$kind, formula = str2lang(model$formula))
+  if (!is.null(model$weights)) call$weights <- as.name(model$weights)
+  if (model$kind == "lm") {
+    if (fitted$centre != 0) fit$coefficients[1] <- fit$coefficients[1] + fitted$centre
+    fit$call <- call
+  } else {
+    if (fitted$centre != 0) fit@beta[1] <- fit@beta[1] + fitted$centre
+    fit@call <- call
+    attr(fit@frame, "formula") <- parse_formula(model$formula)
+  }
+  fit
 }
 
 summarize_model <- function(model) {
   fitted <- fit_model(model)
-  fit <- shown <- fitted$fit
+  fit <- fitted$fit
+  is_mixed <- model$kind != "lm"
+  singular <- is_mixed && lme4::isSingular(fit)
+  # lmer says this after its search, so an evaluation has to say it itself.
+  if (singular && !is.null(model$theta)) message("boundary (singular) fit: see help('isSingular')")
   likelihood <- stats::logLik(fit)
-  if (inherits(fit, "lm")) {
-    shown$coefficients[1] <- shown$coefficients[1] + fitted$centre
-    shown$call <- call("lm", formula = str2lang(model$formula))
-    extra <- list(deviance = -2 * as.numeric(likelihood), singular = FALSE, groups = list())
-  } else {
-    shown@beta[1] <- shown@beta[1] + fitted$centre
-    shown@call <- call("lmer", formula = str2lang(model$formula), REML = model$reml)
-    attr(shown@frame, "formula") <- parse_formula(model$formula)
-    extra <- list(
-      deviance = ml_deviance(fit), singular = lme4::isSingular(fit), groups = as.list(lme4::ngrps(fit)),
-      theta = if (is.numeric(model$theta)) model$theta else unname(lme4::getME(fit, "theta"))
-    )
-  }
-  summary <- summary(shown)
-  c(extra, list(
-    coefficients = plain_table(summary$coefficients[, 1:3, drop = FALSE], "term"),
-    covariance = as.numeric(as.matrix(if (inherits(fit, "lm")) stats::vcov(fit, complete = FALSE) else summary$vcov)),
-    variances = variance_table(fit), log_likelihood = as.numeric(likelihood), parameters = attr(likelihood, "df"),
-    residuals = unname(stats::residuals(fit)),
-    summary = printed(print(summary, correlation = nrow(summary$coefficients) <= 12))
-  ))
-}
-
-# Evaluates `call` on lmerTest's version of the fit, as `.fit`. lmerTest differentiates with fixed steps, which gives
-# wrong degrees of freedom for a tiny response, so it gets the response in units of the residual's deviation.
-with_satterthwaite <- function(model, call) {
-  need("lmerTest")
-  unit <- stats::sigma(fit_model(model)$fit)
-  fit <- fit_model(model, unit)$fit
-  home <- environment(stats::formula(fit))
-  # Some of its refits look for the data outside the formula's environment.
-  list2env(mget(c(".rows", ".control"), home), globalenv())
-  on.exit(rm(".rows", ".control", envir = globalenv()))
-  home$.fit <- fit
-  home$.fit <- eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
-  list(value = eval(call, home), unit = unit)
-}
-
-in_original_units <- function(table, unit) {
-  table[c("Sum Sq", "Mean Sq")] <- table[c("Sum Sq", "Mean Sq")] * unit^2
-  plain_table(table, "term")
-}
-
-anova_model <- function(model, satterthwaite) {
-  if (!satterthwaite) return(plain_table(stats::anova(fit_model(model)$fit), "term"))
-  with(with_satterthwaite(model, quote(stats::anova(.fit))), in_original_units(value, unit))
-}
-
-# lmerTest drops the term with the largest p among those that no other term contains.
-simplify_model <- function(model, alpha) {
-  steps <- with_satterthwaite(model, bquote(lmerTest::step(.fit, reduce.random = FALSE, alpha.fixed = .(alpha))))
-  formula <- formula_text(lmerTest::get_model(steps$value), model)
-  list(steps = in_original_units(steps$value$fixed, steps$unit), formula = formula)
-}
-
-# The formula of a reduced fit, with the response as the user wrote it.
-formula_text <- function(fit, model) {
-  formula <- stats::formula(fit)
-  formula[[2]] <- str2lang(model$formula)[[2]]
-  deparse1(formula)
+  summary <- summary(as_written(fitted, model))
+  estimates <- summary$coefficients
+  if (NROW(estimates) == 0) estimates <- matrix(numeric(), 0, 4, dimnames = list(NULL, 1:4))
+  list(
+    state = list(
+      centre = fitted$centre, log_likelihood = as.numeric(likelihood),
+      saved = if (model$kind == "glmer") pack(fit)
+    ),
+    theta = if (model$kind == "lmer") unname(fit@optinfo$val),
+    rows = as.integer(attr(stats::model.frame(fit), "row.names")), observations = stats::nobs(fit),
+    coefficients = plain_table(estimates[, seq_len(if (model$kind == "glmer") 4 else 3), drop = FALSE], "term"),
+    covariance = as.numeric(as.matrix(if (is_mixed) summary$vcov else stats::vcov(fit, complete = FALSE))),
+    variances = variance_table(fit), groups = if (is_mixed) as.list(lme4::ngrps(fit)), singular = singular,
+    log_likelihood = as.numeric(likelihood), parameters = attr(likelihood, "df"), deviance = ml_deviance(fit),
+    residuals = as.numeric(stats::residuals(fit)),
+    summary = printed(print(summary, correlation = nrow(estimates) <= 12))
+  )
 }

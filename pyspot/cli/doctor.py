@@ -1,9 +1,11 @@
 """`pyspot doctor`: what is in use, whether it works together, and the command that mends it."""
 
 import importlib.metadata
+import os
 import platform
 import shlex
 import sys
+from pathlib import Path
 
 from pyspot import rbridge
 from pyspot.errors import RError
@@ -45,25 +47,39 @@ def _r_installation() -> dict[str, str]:
     return dict(line.split("\t", 1) for line in finished.stdout.splitlines() if "\t" in line)
 
 
-def _r(install: bool) -> list[bool]:
+def _reinstall_lme4(r_home: str) -> str:
+    """The command that gives lme4 and Matrix matching builds."""
+    prefix = Path(r_home).parent.parent
+    if (prefix / "conda-meta").is_dir():
+        manager = shlex.quote(os.environ.get("MAMBA_EXE") or os.environ.get("CONDA_EXE") or "conda")
+        return f"{manager} install -p {shlex.quote(str(prefix))} -c conda-forge --force-reinstall r-lme4 r-matrix"
+    return shlex.join([rscript_path(), str(rbridge.SCRIPTS / "install.R"), "", "--source", "lme4"])
+
+
+def _r(install: bool) -> dict[str, bool]:
+    """Report on R and its packages, and return which of them work."""
     try:
         found = _r_installation()
     except RError as error:
         cause = str(error).removesuffix(rbridge.launch.ADVICE).replace("This needs R, which", "R")
         remedy = "unset R_HOME" if "R_HOME" in cause else _INSTALL_R.get(sys.platform, "install R 4.2 or later")
-        return [_say(False, f"{cause.strip()} Without it there are no REML fits, and the rest works.", remedy)]
+        return {"R": _say(False, f"{cause.strip()} Without it there are no REML fits, and the rest works.", remedy)}
     if install and (missing := [name for name in _R_PACKAGES if not found[name]]):
         print(f"Installing {', '.join(missing)} from CRAN", file=sys.stderr, flush=True)
         finished = rbridge.rscript(rbridge.SCRIPTS / "install.R", "", *missing, profiles=True)
         if finished.returncode:
             print(finished.stderr[-3000:], end="", file=sys.stderr)
         found = _r_installation()
-    passed = [_say(True, f"R {found['R']} in {found['home']}, with the libraries {found['libraries']}")]
+    passed = {"R": _say(True, f"R {found['R']} in {found['home']}, with the libraries {found['libraries']}")}
     for name, purpose in _R_PACKAGES.items():
-        finding = (
-            f"{name} {found[name]}" if found[name] else f"{name} is missing or does not load. It is for {purpose}."
-        )
-        passed.append(_say(bool(found[name]), finding, "pyspot doctor --install"))
+        if not found[name]:
+            finding = f"{name} is missing or does not load. It is for {purpose}."
+            passed[name] = _say(False, finding, "pyspot doctor --install")
+        elif name == "lme4" and found["failure"]:
+            finding = f"lme4 {found[name]} fails in R itself, and may be built for another Matrix: {found['failure']}"
+            passed[name] = _say(False, finding, _reinstall_lme4(found["home"]))
+        else:
+            passed[name] = _say(True, f"{name} {found[name]}")
     return passed
 
 
@@ -90,14 +106,20 @@ def _fit() -> bool:
 
 
 def examine(install: bool) -> bool:
-    passed = [_say(True, f"pyspot {__version__} on Python {platform.python_version()} at {sys.executable}")]
+    """Print a line for each part of the installation, after installing missing R packages if asked to.
+
+    Returns:
+        Whether all parts work.
+    """
+    _say(True, f"pyspot {__version__} on Python {platform.python_version()} at {sys.executable}")
+    passed = {}
     for name in _LIBRARIES:
-        passed.append(_say(bool(_version(name)), f"{name} {_version(name) or 'is missing'}", _pip(name)))
+        passed[name] = _say(bool(_version(name)), f"{name} {_version(name) or 'is missing'}", _pip(name))
     _say(True, f"distributed {_version('distributed') or 'is not installed, and only --scheduler needs it'}")
-    passed += _r(install)
-    passed.append(
-        _say(bool(_version("rpy2")), f"rpy2 {_version('rpy2') or 'is missing. It needs R first.'}", _pip("rpy2"))
-    )
-    if all(passed[: len(_LIBRARIES) + 3]) and passed[-1]:  # up to lme4, and rpy2
-        passed.append(_fit())
-    return all(passed)
+    passed |= _r(install)
+    rpy2 = _version("rpy2")
+    passed["rpy2"] = _say(bool(rpy2), f"rpy2 {rpy2 or 'is missing. It needs R first.'}", _pip("rpy2"))
+    # lme4 has now worked in plain R, so a fit that fails is the fault of rpy2.
+    if all(passed.get(name) for name in (*_LIBRARIES, "lme4", "rpy2")):
+        passed["fit"] = _fit()
+    return all(passed.values())

@@ -8,6 +8,9 @@ import numpy as np
 from pyspot.processes import serve
 from pyspot.rbridge.launch import SCRIPTS
 
+# R's missing values. Its NA is one particular NaN: `factor` would make a level of any other.
+_NA_INTEGER, _NA_BITS = -(2**31), 0x7FF00000000007A2
+
 
 class _R:
     def __init__(self) -> None:
@@ -22,7 +25,7 @@ class _R:
         for package in ("methods", "utils", "stats"):
             self.base["library"](package, **{"character.only": True})
         self.functions = self.base["new.env"](parent=rinterface.globalenv)
-        for name in ("bridge", "models", "convenience", "cells"):
+        for name in ("bridge", "formulas", "models", "inference", "convenience", "cells"):
             self.base["sys.source"](os.fspath(SCRIPTS / f"{name}.R"), envir=self.functions)
         self.answer(("need", {"package": "lme4"}))
 
@@ -41,15 +44,26 @@ class _R:
             case int() | float() | np.number():
                 return r.FloatSexpVector([float(value)])
             case np.ndarray():
-                return r.FloatSexpVector.from_memoryview(memoryview(np.ascontiguousarray(value, dtype=float)))
-            case tuple(("factor", codes, levels)):
-                integers = r.IntSexpVector.from_memoryview(memoryview(np.ascontiguousarray(codes, dtype=np.int32)))
-                return self.base["structure"](integers, levels=r.StrSexpVector(levels), **{"class": "factor"})
+                floats = np.array(value, dtype=float)
+                floats.view(np.uint64)[np.isnan(floats)] = _NA_BITS
+                return r.FloatSexpVector.from_memoryview(memoryview(floats))
+            case tuple(("logical", numbers)):
+                return self.base["as.logical"](self._to_r(numbers))
+            case tuple(("classed", numbers, attributes)):
+                return self._with_attributes(self._to_r(numbers), attributes)
+            case tuple(("factor", codes, levels, ordered)):
+                codes = np.where(codes > 0, codes, _NA_INTEGER).astype(np.int32)
+                attributes = {"levels": levels, "class": ["ordered", "factor"] if ordered else "factor"}
+                return self._with_attributes(r.IntSexpVector.from_memoryview(memoryview(codes)), attributes)
             case tuple(("frame", columns)):
                 return self.base["list2DF"](self._to_r(columns))
             case dict():
                 return self.base["names<-"](self._to_r(list(value.values())), r.StrSexpVector(list(value)))
         return r.ListSexpVector([self._to_r(item) for item in value])
+
+    def _with_attributes(self, vector: Any, attributes: dict[str, Any]) -> Any:
+        texts = {key: [text] if isinstance(text, str) else list(text) for key, text in attributes.items()}
+        return self.base["structure"](vector, **{key: self.r.StrSexpVector(text) for key, text in texts.items()})
 
     def _to_python(self, value: Any) -> Any:
         r = self.r
@@ -63,9 +77,26 @@ class _R:
         if isinstance(value, r.StrSexpVector):
             return [text if isinstance(text, str) else None for text in value]
         if isinstance(value, r.IntSexpVector | r.FloatSexpVector | r.BoolSexpVector):
-            array = np.array(value.memoryview()) if len(value) else np.empty(0)
-            return ("factor", array, list(self.base["levels"](value))) if "factor" in value.rclass else array
+            return self._vector_to_python(value)
         return None
+
+    def _vector_to_python(self, vector: Any) -> Any:
+        array = np.array(vector.memoryview()) if len(vector) else np.empty(0)
+        classes = list(vector.rclass)
+        if "factor" in classes:
+            return "factor", array.clip(0).astype(int), list(self.base["levels"](vector)), "ordered" in classes
+        if array.dtype.kind == "i" and (missing := array == _NA_INTEGER).any():
+            array = np.where(missing, np.nan, array)
+        elif array.dtype.kind == "f":
+            array[np.isnan(array)] = np.nan  # R's NA is a signalling NaN, of which NumPy would warn
+        if isinstance(vector, self.r.BoolSexpVector):
+            return array.astype(bool) if array.dtype.kind == "i" else ("logical", array)
+        if "Date" in classes:
+            return "Date", array
+        if "POSIXct" in classes:
+            zone = self._to_python(self.base["attr"](vector, "tzone"))
+            return "POSIXct", array, zone[0] if zone else None
+        return array
 
 
 def main() -> None:

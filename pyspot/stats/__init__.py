@@ -6,7 +6,7 @@ from pyspot.stats.convenience import BackFit, Trimmed, backfit, pamer, romr
 from pyspot.stats.datasets import dataset
 from pyspot.stats.fit import Fit
 from pyspot.stats.inference import LikelihoodRatio, Simplified, anova, likelihood_ratio, simplify
-from pyspot.stats.mixed import lm, lmer
+from pyspot.stats.mixed import glmer, lm, lmer
 
 __all__ = [
     "AnovaTable",
@@ -20,6 +20,7 @@ __all__ = [
     "aov",
     "backfit",
     "dataset",
+    "glmer",
     "likelihood_ratio",
     "lm",
     "lmer",

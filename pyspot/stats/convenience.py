@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pyspot import rbridge
 from pyspot.errors import check_choice, check_number
 from pyspot.stats.fit import Fit
 from pyspot.stats.inference import r_table
@@ -31,7 +30,8 @@ def pamer(fit: Fit, *, digits: int = 15) -> pd.DataFrame:
     Returns:
         lme4's sequential table, with `df2_upper`, `p_upper`, `df2_lower`, `p_lower` and `explained_percent`.
     """
-    reply = rbridge.call("pamer_model", model=dict(fit.model), digits=digits)
+    fit.model.require_lmer("pamer")
+    reply = fit.model.call("pamer_model", digits=digits)
     if reply.value is None:
         return pd.DataFrame(columns=["term", "df", "sum_squares", "mean_square", "F", *_COLUMNS.values()])
     return r_table(reply.value.rename(columns=_COLUMNS), reply.findings)
@@ -71,7 +71,7 @@ def romr(fit: Fit, *, trim: float = 2.5) -> Trimmed:
         The remaining and the removed rows. Go on with `fit.refit(data=trimmed.data)`.
     """
     check_number("trim", trim, 0)
-    row_numbers = rbridge.call("romr_model", model=dict(fit.model), trim=trim).value
+    row_numbers = fit.model.call("romr_model", trim=trim).value
     kept = pd.RangeIndex(1, len(fit.data) + 1).isin(row_numbers)
     return Trimmed(fit.data[kept], fit.data[~kept])
 
@@ -115,7 +115,8 @@ def backfit(fit: Fit, *, alpha: float = 0.05, bound: str = "upper") -> BackFit:
     """
     check_number("alpha", alpha, 0, 1)
     check_choice("bound", bound, ("upper", "lower"))
-    reply = rbridge.call("backfit_model", model=dict(fit.model), alpha=alpha, bound=bound).value
+    fit.model.require_lmer("backfit")
+    reply = fit.model.call("backfit_model", alpha=alpha, bound=bound).value
     log = reply["log"][0]
     found = re.findall(r'p-value for term "(.+)" = (\S+) .*\n.*\n\s*(removing|skipping)', log)
     steps = pd.DataFrame(

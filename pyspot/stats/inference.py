@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from pyspot import rbridge
 from pyspot.document import Document, Section, Table
 from pyspot.errors import InputError, check_number
 from pyspot.numerics.distributions import chi2_p
 from pyspot.stats.fit import Fit
+from pyspot.stats.model import WEIGHTS, column_of
 
 _ANOVA_COLUMNS = {
     **dict.fromkeys(("npar", "Df", "NumDF"), "df"),
@@ -50,7 +51,9 @@ def anova(fit: Fit, *, satterthwaite: bool = False) -> pd.DataFrame:
         >>> anova(fit, satterthwaite=True)[["F", "df2"]].round(2).to_numpy().tolist()
         [[45.85, 17.0]]
     """
-    reply = rbridge.call("anova_model", model=dict(fit.model), satterthwaite=satterthwaite)
+    if satterthwaite:
+        fit.model.require_lmer("Satterthwaite's test")
+    reply = fit.model.call("anova_model", satterthwaite=satterthwaite)
     return r_table(reply.value, reply.findings)
 
 
@@ -99,13 +102,9 @@ def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
         >>> round(test.statistic, 2), test.df
         (42.14, 2)
     """
-    small, large = sorted(
-        (fit.refit(reml=False) if fit.reml else fit for fit in (first, second)), key=lambda f: f.parameters
-    )
-    responses = [fit.formula.partition("~")[0].replace(" ", "") for fit in (small, large)]
-    shared = [name for name in small.model["data"] if name in large.model["data"]]
-    if responses[0] != responses[1] or not small.model["data"][shared].equals(large.model["data"][shared]):
-        raise InputError("The two models were not fitted to the same response on the same rows.")
+    _check_comparable(first, second)
+    by_ml = [fit.refit(reml=False) if fit.reml else fit for fit in (first, second)]
+    small, large = sorted(by_ml, key=lambda fit: fit.parameters)
     if small.parameters == large.parameters:
         raise InputError("The two models have the same number of parameters, so neither is nested in the other.")
     statistic, df = max(0.0, 2 * (large.log_likelihood - small.log_likelihood)), large.parameters - small.parameters
@@ -114,6 +113,24 @@ def likelihood_ratio(first: Fit, second: Fit) -> LikelihoodRatio:
         columns=["formula", "parameters", "AIC", "BIC", "log_likelihood"],
     )
     return LikelihoodRatio(statistic, df, chi2_p(statistic, df), models)
+
+
+def _check_comparable(first: Fit, second: Fit) -> None:
+    """Require two likelihoods of the same observations."""
+    models = first.model, second.model
+    # A quadrature's log-likelihood lacks a constant that Laplace's has.
+    if len({(model.settings.family, model.settings.link, model.settings.points > 1) for model in models}) > 1:
+        raise InputError("The two models differ in their family, link or quadrature.")
+    shared = [name for name in models[0].formula.uses if name in models[1].formula.uses]
+    same_rows = all(
+        column_of(first.data, name).astype(object).equals(column_of(second.data, name).astype(object))
+        for name in shared
+    )
+    if models[0].formula.response != models[1].formula.response or not same_rows:
+        raise InputError("The two models were not fitted to the same response on the same rows.")
+    weights = [model.table[WEIGHTS][model.rows] if WEIGHTS in model.table else 1 for model in models]
+    if np.any(np.asarray(weights[0]) != np.asarray(weights[1])):
+        raise InputError("The two models have different weights.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,5 +167,6 @@ def simplify(fit: Fit, *, alpha: float = 0.05) -> Simplified:
         Kuznetsova, Brockhoff and Christensen (2017), lmerTest package, Journal of Statistical Software 82(13).
     """
     check_number("alpha", alpha, 0, 1)
-    reply = rbridge.call("simplify_model", model=dict(fit.model), alpha=alpha)
+    fit.model.require_lmer("simplify")
+    reply = fit.model.call("simplify_model", alpha=alpha)
     return Simplified(fit.refit(reply.value["formula"][0]), r_table(reply.value["steps"], reply.findings))

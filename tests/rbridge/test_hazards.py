@@ -202,7 +202,7 @@ def test_a_fit_is_lme4s(reml):
 def test_the_shortcut_for_large_fits_finds_lme4s_optimum(lost, interaction):
     frame = simulated(8, 40, 8, interaction=interaction).sample(frac=1 - lost, random_state=1)
     fit = stats.lmer(MODEL, frame)
-    assert fit.model["full_rank"]
+    assert fit.model.full_rank
     criterion, *variances = in_r(
         f"m <- lme4::lmer({MODEL}, d); c(lme4::REMLcrit(m), as.data.frame(lme4::VarCorr(m))$vcov)", frame
     )
