@@ -4,6 +4,7 @@
 # wrong degrees of freedom for a tiny response, so it gets the response in units of the residual's deviation.
 with_satterthwaite <- function(model, call) {
   need("lmerTest")
+  model$data <- with_logicals_as_factors(model)
   original <- fit_model(model)
   fitted <- fit_model(model, stats::sigma(original$fit))
   # If the new unit changed the model, the residual's deviation is not 1.
@@ -15,6 +16,18 @@ with_satterthwaite <- function(model, call) {
   home$.fit <- fitted$fit
   home$.fit <- eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
   list(value = eval(call, home), unit = fitted$unit)
+}
+
+# lmerTest fails on a logical term unless the contrasts are treatment ones. Its factor has the same model matrix.
+with_logicals_as_factors <- function(model) {
+  formula <- str2lang(model$formula)
+  uses <- uses_in(formula[[3]])
+  rows <- model$data
+  for (name in setdiff(uses, c(uses[names(uses) == "computed"], all.vars(formula[[2]])))) {
+    used <- if (is.null(rows[["(subset)"]])) rows[[name]] else rows[[name]][rows[["(subset)"]]]
+    if (is.logical(used) && any(used) && !all(used)) rows[[name]] <- factor(rows[[name]])
+  }
+  rows
 }
 
 in_original_units <- function(table, unit) {

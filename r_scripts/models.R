@@ -3,8 +3,10 @@
 # the serialized fit.
 
 control_for <- function(model) {
-  if (model$kind == "lmer") return(lme4::lmerControl(optimizer = model$optimizer))
-  if (is.null(model$optimizer)) lme4::glmerControl() else lme4::glmerControl(optimizer = model$optimizer)
+  control <- if (model$kind == "lmer") lme4::lmerControl else lme4::glmerControl
+  if (!is.null(model$optimizer)) return(control(optimizer = model$optimizer))
+  # bobyqa ends closer to the optimum than lmer's default, but takes up to twice as long, which large fits feel.
+  if (model$kind == "lmer" && nrow(model$data) < 20000) control(optimizer = "bobyqa") else control()
 }
 
 # Replaces the response by (response - centre) / unit in a new column, where that gives the same model.
@@ -93,9 +95,8 @@ evaluate_at <- function(call, home, model) {
   if (length(theta) != length(parts$reTrms$lower)) stop("theta must have length ", length(parts$reTrms$lower))
   criterion <- lme4::mkLmerDevfun(parts$fr, parts$X, parts$reTrms, REML = model$reml, start = theta + 0)
   # Profiles and the bootstrap search again, with the optimizer that the fit names.
-  optimum <- structure(
-    list(par = theta, fval = criterion(theta), conv = 0), optimizer = model$optimizer, control = home$.control$optCtrl
-  )
+  optimizer <- c(model$optimizer, lme4::lmerControl()$optimizer)[1]
+  optimum <- structure(list(par = theta, fval = criterion(theta), conv = 0), optimizer = optimizer, control = list())
   call$formula <- parts$formula
   lme4::mkMerMod(environment(criterion), optimum, parts$reTrms, parts$fr, mc = call)
 }
@@ -142,6 +143,8 @@ summarize_model <- function(model) {
   if (singular && !is.null(model$theta)) message("boundary (singular) fit: see help('isSingular')")
   likelihood <- stats::logLik(fit)
   summary <- summary(as_written(fitted, model))
+  # With the rows' names, their quantiles cost a tenth of a simple fit.
+  if (is_mixed) summary$residuals <- unname(summary$residuals)
   estimates <- summary$coefficients
   if (NROW(estimates) == 0) estimates <- matrix(numeric(), 0, 4, dimnames = list(NULL, 1:4))
   list(

@@ -22,7 +22,7 @@ def lmer(
     reml: bool = True,
     weights: str | ArrayLike | None = None,
     contrasts: str = "treatment",
-    optimizer: str = "bobyqa",
+    optimizer: str | None = None,
     theta: Sequence[float] | None = None,
 ) -> Fit:
     """Fit a linear mixed model with lme4.
@@ -37,7 +37,8 @@ def lmer(
         reml: Whether to maximize the restricted likelihood instead of the likelihood.
         weights: A column's name, or a number for each row. A row's error variance is the residual's over its weight.
         contrasts: The coding of unordered factors: "treatment", "sum" or "helmert".
-        optimizer: "bobyqa", "nloptwrap" or "Nelder_Mead".
+        optimizer: "bobyqa", "nloptwrap" or "Nelder_Mead". The default is "bobyqa", and from 20,000 rows on lme4's
+            quicker "nloptwrap".
         theta: Evaluate the model at these covariance parameters, in lme4's order, instead of optimizing. For a random
             intercept, that is its standard deviation over the residual's.
 
@@ -54,7 +55,8 @@ def lmer(
         >>> fit.fixed_effects["estimate"].round(2).tolist()
         [251.41, 10.47]
     """
-    check_choice("optimizer", optimizer, _OPTIMIZERS)
+    if optimizer is not None:
+        check_choice("optimizer", optimizer, _OPTIMIZERS)
     given = None if theta is None else np.array(theta, dtype=float, ndmin=1)
     if given is not None and not np.isfinite(given).all():
         raise InputError("theta must be finite numbers.")

@@ -23,6 +23,7 @@ class Case:
     kind: str = "lmer"
     fast: bool = False
     least_lme4: int = 1
+    written_out: str = ""
 
 
 def sleep_cases(sleep):
@@ -75,8 +76,12 @@ def sleep_cases(sleep):
         formulas["offset"], d, types, options={"weights": d["w"].to_numpy()}, arguments=", weights = w"
     )
     for contrasts in ("sum", "helmert"):
-        cases[contrasts] = Case("Reaction ~ phase * late + (1|Subject)", d, types, options={"contrasts": contrasts})
-    cases["dot"] = Case("Reaction ~ . - Subject + (1|Subject)", d[["Reaction", "Days", "x", "Subject"]])
+        # Plain lmerTest stops at a logical term with these contrasts.
+        as_factor = "d$late <- factor(d$late)"
+        cases[contrasts] = Case("Reaction ~ phase * late + (1|Subject)", d, as_factor, options={"contrasts": contrasts})
+    few = d[["Reaction", "Days", "x", "Subject"]]
+    # Plain lmer fits a dot, but what follows needs it written out.
+    cases["dot"] = Case("Reaction ~ . - Subject + (1|Subject)", few, written_out="Reaction ~ Days + x + (1|Subject)")
     cases["dot_in_lm"] = Case("Reaction ~ .", d[["Reaction", "Days", "phase"]], kind="lm")
     cases["lm_with_weights"] = Case(
         "Reaction ~ Days + offset(x)", d, kind="lm", options={"weights": d["w"] * (days > 0)},
@@ -120,8 +125,9 @@ def dtype_cases(sleep):
     gap = sleep.index == 100
     letters = pd.Series(list("abcdefghij"))[days].reset_index(drop=True)
     times = pd.Timestamp("1970-01-01") + pd.to_timedelta(days, unit="s")
-    dates = pd.Series([datetime.date(2020, 1, 1 + day) for day in days])
-    as_time, as_date = "as.POSIXct(v, origin = '1970-01-01', tz = 'UTC')", "as.Date('2020-01-01') + v"
+    # Near zero, since lmerTest's derivatives are noisy in their third digit for a predictor like 18,262 + Days.
+    dates = pd.Series([datetime.date(1970, 1, 1 + day) for day in days])
+    as_time, as_date = "as.POSIXct(v, origin = '1970-01-01', tz = 'UTC')", "as.Date('1970-01-01') + v"
     as_letter, as_duration = "factor(letters[v + 1])", "as.difftime(v, units = 'secs')"
     columns = {}
     for bits in (8, 16, 32, 64):

@@ -17,6 +17,12 @@ reference <- function() {
   fit <- function(more = "") run(sprintf("%s(%s, d%s%s%s)", case$kind, case$formula, case$arguments, control, more))
   m <- fit()
   say("own_criterion", -2 * as.numeric(logLik(m)))
+  if (nzchar(case$written_out)) {
+    with_dot <- m
+    case$formula <- case$written_out
+    m <- fit()
+    stopifnot(all.equal(fixef(m), fixef(with_dot)))
+  }
   if (case$kind == "lmer" && nzchar(case$theta)) {
     at_pyspots <- fit(", devFunOnly = TRUE")(run(case$theta))
     say("criterion_at_pyspots", at_pyspots)

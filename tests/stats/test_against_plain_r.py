@@ -13,7 +13,7 @@ import pyspot as ps
 from pyspot import rbridge, stats
 
 CASES = all_cases()
-NEW_ROWS = [41, 3, 17, 29, 52, 3]
+NEW_ROWS = [21, 3, 17, 29, 12, 3]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def references(fits, tmp_path_factory):
         theta = fits[name].model.theta if isinstance(fits[name], stats.Fit) else None
         rows.append(
             {
-                **{key: getattr(case, key) for key in ("formula", "prepare", "arguments", "kind")},
+                **{key: getattr(case, key) for key in ("formula", "prepare", "arguments", "kind", "written_out")},
                 "name": name,
                 "file": f"{number}.csv",
                 "contrasts": case.options.get("contrasts", "treatment"),
