@@ -2,8 +2,9 @@
 
     ./run python benchmarks/lmer_overhead.py
 
-It prints CPU seconds, the least of several calls, for Python and its R process together. The two sides take turns, so
-that a busy machine slows both. The exit status is 1 if a ratio misses the target.
+It prints CPU seconds, for Python and its R process together. They are means, since R collects garbage in some calls
+only. The two sides take turns, so that a busy machine slows both.
+The exit status is 1 if a ratio misses the target.
 """
 
 import subprocess
@@ -19,7 +20,7 @@ import psutil
 import pyspot as ps
 from pyspot.rbridge import launch
 
-TARGET, REPEATS = 1.2, 7
+TARGET, REPEATS = 1.2, 12
 FORMULAS = [
     "y ~ x + (1 | instance)",
     "y ~ x + algorithm + (1 | instance) + (1 | instance:algorithm)",
@@ -60,7 +61,8 @@ def main(folder: str) -> int:
                 fit = ps.stats.lmer(formula, data)
                 ours.append(cpu_seconds() - start)
             assert not fit.model.full_rank and -2 * fit.log_likelihood <= criterion + 1e-4
-            rows.append((formula, min(ours), min(theirs), min(ours) / min(theirs)))
+            pyspot, lmer = np.mean(ours[2:]), np.mean(theirs[2:])  # the first calls load R's code
+            rows.append((formula, pyspot, lmer, pyspot / lmer))
     table = pd.DataFrame(rows, columns=["formula", "pyspot", "lmer", "ratio"])
     print(table.round(2).to_string(index=False))
     return int(table["ratio"].max() > TARGET)

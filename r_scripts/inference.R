@@ -1,5 +1,13 @@
 # Tests, intervals and predictions for a fitted `model`.
 
+# Some refits in lme4 and lmerTest look for the data outside the formula's environment.
+with_global_data <- function(fit, expression) {
+  home <- as.list(environment(stats::formula(fit)), all.names = TRUE)
+  list2env(home, globalenv())
+  on.exit(rm(list = names(home), envir = globalenv()))
+  expression
+}
+
 # Evaluates `call` on lmerTest's version of the fit, as `.fit`. lmerTest differentiates with fixed steps, which gives
 # wrong degrees of freedom for a tiny response, so it gets the response in units of the residual's deviation.
 with_satterthwaite <- function(model, call) {
@@ -10,12 +18,11 @@ with_satterthwaite <- function(model, call) {
   # If the new unit changed the model, the residual's deviation is not 1.
   if (!isTRUE(abs(stats::sigma(fitted$fit) - 1) < 1e-6)) fitted <- original
   home <- environment(stats::formula(fitted$fit))
-  # Some of its refits look for the data outside the formula's environment.
-  list2env(mget(c(".rows", ".control"), home), globalenv())
-  on.exit(rm(".rows", ".control", envir = globalenv()))
-  home$.fit <- fitted$fit
-  home$.fit <- eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
-  list(value = eval(call, home), unit = fitted$unit)
+  with_global_data(fitted$fit, {
+    home$.fit <- fitted$fit
+    home$.fit <- eval(quote(lmerTest::as_lmerModLmerTest(.fit)), home)
+    list(value = eval(call, home), unit = fitted$unit)
+  })
 }
 
 # lmerTest fails on a logical term unless the contrasts are treatment ones. Its factor has the same model matrix.
@@ -75,6 +82,30 @@ predict_model <- function(model, rows, random_effects, allow_new_levels, scale) 
   as.numeric(predictions) + fitted$centre
 }
 
+# lme4's own profile of the fixed effects is wrong with weights: its limits lie next to the estimate. Here a
+# coefficient is held as an offset, and moved until the ML deviance has risen by the quantile of chi-square.
+profile_fixed_effects <- function(fit, level) {
+  staged <- stats::getCall(fit)
+  staged[[1]] <- quote(lme4::lFormula)
+  parts <- eval(staged, environment(stats::formula(fit)))
+  least_deviance <- function(columns, offset) {
+    parts$fr[["(offset)"]] <- offset
+    criterion <- lme4::mkLmerDevfun(parts$fr, parts$X[, columns, drop = FALSE], parts$reTrms, REML = FALSE)
+    lme4::optimizeLmer(criterion, start = fit@optinfo$val, calc.derivs = FALSE)$fval
+  }
+  all_columns <- seq_len(ncol(parts$X))
+  limit <- least_deviance(all_columns, NULL) + stats::qchisq(level, 1)
+  table <- stats::coef(summary(lme4::refitML(fit)))
+  one_limit <- function(column, sign) {
+    value <- function(errors) table[column, 1] + sign * errors * table[column, 2]
+    excess <- function(errors) least_deviance(all_columns[-column], parts$X[, column] * value(errors)) - limit
+    value(stats::uniroot(excess, c(0, 3), extendInt = "upX", tol = 1e-7)$root)
+  }
+  limits <- cbind(vapply(all_columns, one_limit, 0, sign = -1), vapply(all_columns, one_limit, 0, sign = 1))
+  rownames(limits) <- colnames(parts$X)
+  limits
+}
+
 confint_model <- function(model, level, method, simulations, seed) {
   fitted <- fit_model(model)
   arguments <- list(quote(fitted$fit), level = level)
@@ -84,7 +115,10 @@ confint_model <- function(model, level, method, simulations, seed) {
     arguments <- c(arguments, method = method, nsim = simulations, quiet = TRUE, stats::setNames(list(FALSE), naming))
     set.seed(seed)
   }
-  limits <- do.call(stats::confint, arguments)
+  weighted_profile <- model$kind == "lmer" && method == "profile" && !is.null(model$weights)
+  if (weighted_profile) arguments$parm <- "theta_"
+  limits <- with_global_data(fitted$fit, do.call(stats::confint, arguments))
+  if (weighted_profile) limits <- rbind(limits, profile_fixed_effects(fitted$fit, level))
   intercept <- rownames(limits) == "(Intercept)"
   limits[intercept, ] <- limits[intercept, ] + fitted$centre
   list2DF(list(term = as.character(rownames(limits)), lower = unname(limits[, 1]), upper = unname(limits[, 2])))

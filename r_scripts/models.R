@@ -19,7 +19,9 @@ standardize <- function(formula, rows, model, unit) {
     stop("the response must be one numeric column")
   }
   if (any(is.infinite(response))) stop("the response is not finite in ", sum(is.infinite(response)), " rows")
-  on_both_sides <- any(all.vars(formula[[2]]) %in% all.vars(formula[[3]]))
+  # R drops a term that is the response itself, which it would not recognize under another name.
+  incidence <- attr(stats::terms(formula), "factors")
+  on_both_sides <- length(incidence) > 0 && any(incidence[1, ] > 0)
   if (on_both_sides || !is.numeric(response) || length(response) != nrow(rows)) return(unchanged)
   centre <- model$state$centre
   if (is.null(centre)) centre <- centre_of(response, formula, rows)

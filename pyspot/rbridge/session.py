@@ -39,8 +39,8 @@ def _started() -> Child:
         launch.rscript_path()
         if importlib.util.find_spec("rpy2") is None:
             raise RUnavailableError(f"This needs the Python package rpy2, from pyspot's extra `r`. {launch.ADVICE}")
-        # Few default packages, since rpy2 starts R three times. A large heap spares lme4's loading its collections.
-        quick = {"R_DEFAULT_PACKAGES": "utils", "R_NSIZE": "2500000", "OPENBLAS_NUM_THREADS": "1"}
+        # Few default packages, since rpy2 starts R three times. A large heap spares lme4 many collections.
+        quick = {"R_DEFAULT_PACKAGES": "utils", "R_NSIZE": "2500000", "R_VSIZE": "128M", "OPENBLAS_NUM_THREADS": "1"}
         _child = Child("pyspot.rbridge.worker", launch.environment() | quick, stdout=subprocess.DEVNULL)
     return _child
 

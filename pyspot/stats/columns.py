@@ -58,8 +58,8 @@ def _unwrapped(column: Column) -> Column:
     if isinstance(column.dtype, pd.ArrowDtype):
         import pyarrow  # type: ignore[import-untyped]
 
-        plain: Column = pyarrow.array(column).to_pandas(integer_object_nulls=True)
-        return plain.set_axis(column.index).rename(column.name)
+        plain = pyarrow.array(column).to_pandas(integer_object_nulls=True)
+        return pd.Series(plain.set_axis(column.index), name=column.name)
     return column
 
 
@@ -158,7 +158,7 @@ def _factor_like(column: Column, fitted: Column, escape: bool) -> Column:
     def label(value: Any) -> str:
         spellings = [escape_colons(str(value)) if escape else str(value)]
         # One gap turns a column of integers into floats.
-        if isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < _LONG_INTEGER:
+        if isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(float(value)) < _LONG_INTEGER:
             number = float(value)
             spellings += [str(number), str(int(number))] if number.is_integer() else []
         return next((spelling for spelling in spellings if spelling in known), spellings[0])

@@ -167,7 +167,7 @@ def with_weights(data: pd.DataFrame, weights: str | ArrayLike | None) -> tuple[p
         raise InputError(f"weights must be a column's name, or one number for each of the {len(data):,} rows.")
     if isinstance(weights, pd.Series) and not weights.index.equals(data.index):
         raise InputError("weights has another index than the data. Align it, or give an array.")
-    return data.assign(**{WEIGHTS: pd.Series(weights).array}), WEIGHTS  # type: ignore[arg-type]
+    return data.assign(**{WEIGHTS: pd.Series(weights).array}), WEIGHTS
 
 
 def _weights(data: pd.DataFrame, settings: Settings) -> "pd.Series[float]":

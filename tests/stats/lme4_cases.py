@@ -92,8 +92,10 @@ def sleep_cases(sleep):
     cases["similar_names"] = Case("`my y` ~ my.y + .response + (1|Subject)", names, types)
     gaps = d.assign(Reaction=d["Reaction"].mask(d.index % 11 == 10), x=d["x"].mask(d.index % 7 == 6))
     gaps = gaps.assign(phase=d["phase"].mask(d.index % 13 == 12), k=(days % 2).mask(d.index % 17 == 16))
+    # Not in the rows to predict, where plain lme4 stops at a missing factor.
+    gaps = gaps.assign(shift=d["phase"].mask(d.index % 50 == 49))
     for name, terms in {
-        "gaps": "Days + x + phase",
+        "gaps": "Days + x + shift",
         "scale_over_gaps": "scale(Days) + I(x - mean(x, na.rm=TRUE))",
         "gaps_filled": "is.na(x) + ifelse(is.na(x), 0, x) + addNA(phase)",
         "factor_with_gaps": "factor(k)",

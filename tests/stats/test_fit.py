@@ -45,22 +45,42 @@ def test_random_effects_belong_to_their_levels(sleep):
     assert_allclose(np.concatenate([*names, effects["estimate"], effects["sd"]]), expected, rtol=1e-4, atol=1e-3)
 
 
-def test_intervals_are_confints(sleep):
-    weighted = stats.lmer(INTERCEPTS, sleep, weights="w")
+@pytest.mark.filterwarnings("ignore:R. extreme order statistics")
+def test_intervals_are_confints(sleep, fit):
     tables = [
-        weighted.confint(),
-        weighted.confint(0.8, method="wald"),
-        stats.lmer(INTERCEPTS, sleep).confint(method="boot", simulations=20, seed=3),
+        fit.confint(),
+        fit.confint(0.8, method="wald"),
+        fit.confint(method="boot", simulations=20, seed=3),
         stats.lm("Reaction ~ Days", sleep).confint(0.9),
     ]
     expected = in_r(
-        f"m <- lme4::lmer({INTERCEPTS}, d, weights = w); set.seed(3);"
-        f"b <- confint(lme4::lmer({INTERCEPTS}, d), method = 'boot', nsim = 20);"
+        f"m <- lme4::lmer({INTERCEPTS}, d); set.seed(3);"
+        "b <- confint(m, method = 'boot', nsim = 20);"
         "rbind(confint(m), confint(m, level = 0.8, method = 'Wald'), b, confint(lm(Reaction ~ Days, d), level = 0.9))",
         sleep,
     )
     assert tables[0]["term"].tolist() == ["sd_(Intercept)|Subject", "sigma", "(Intercept)", "Days"]
     assert_allclose(pd.concat(tables)[["lower", "upper"]].to_numpy().T.ravel(), expected, rtol=1e-4)
+
+
+def test_a_profile_with_weights_ends_where_the_likelihood_ratio_test_rejects(sleep, fit):
+    limits = stats.lmer(INTERCEPTS, sleep, weights="w").confint(0.9).set_index("term")
+    held = [f"Reaction ~ offset({slope} * Days)" for slope in limits.loc["Days"]]
+    held += [f"Reaction ~ 0 + Days + offset({intercept} + 0 * Days)" for intercept in limits.loc["(Intercept)"]]
+    deviances = in_r(
+        f"sapply(c({INTERCEPTS}, {', '.join(f'{fixed} + (1 | Subject)' for fixed in held)}), "
+        "function(f) deviance(lme4::lmer(f, d, REML = FALSE, weights = w)))",
+        sleep,
+    )
+    assert_allclose(deviances[1:] - deviances[0], 2.705543, rtol=1e-5)
+    assert (limits["lower"] < limits["upper"]).all()
+    # Equal weights change nothing but sigma's unit. lme4 interpolates its profile, which costs a little.
+    equal, plain = fit.refit(weights=np.full(180, 4)).confint(), fit.confint()
+    assert_allclose(equal[["lower", "upper"]], plain[["lower", "upper"]].mul([1, 2, 1, 1], axis=0), rtol=1e-4)
+    only_a_mean = stats.lmer("Reaction ~ (1 | Subject)", sleep)
+    assert_allclose(
+        only_a_mean.refit(weights=np.ones(180)).confint()["upper"], only_a_mean.confint()["upper"], rtol=1e-4
+    )
 
 
 def test_a_fit_by_the_fast_route_can_be_profiled():
@@ -102,6 +122,12 @@ def test_new_data_may_have_other_dtypes_gaps_and_levels(fit):
         fit.predict(stranger.assign(Days="1"))
     with pytest.raises(ps.InputError, match="Unknown column 'Subject'"):
         fit.predict(stranger[["Days"]])
+
+
+def test_the_response_as_a_term_is_dropped_with_rs_warning(sleep, fit):
+    twice = stats.lmer("Reaction ~ Days + Reaction + (1 | Subject)", sleep)
+    assert twice.log_likelihood == pytest.approx(fit.log_likelihood)
+    assert any("appeared on the right-hand side" in finding for finding in twice.findings)
 
 
 def test_a_refit_takes_dots_and_keeps_its_rows(sleep, fit):
