@@ -26,8 +26,8 @@ backfit_model <- function(model, alpha, bound) {
   if (length(odd)) stop("bfFixefLMER_F.fnc cannot match terms with the name ", odd[1], ". Rename that column")
   fit <- fit_model(model)$fit
   if (nrow(stats::anova(fit)) == 0) stop("the model has no fixed term to drop")
-  log <- printed(reduced <- LMERConvenienceFunctions::bfFixefLMER_F.fnc(
+  log <- printed(reduced <- with_global_data(fit, LMERConvenienceFunctions::bfFixefLMER_F.fnc(
     fit, alpha = alpha, p.value = bound, log.file = FALSE, reset.REML.TRUE = !model$reml
-  ))
+  )))
   list(log = log, formula = formula_text(reduced, model))
 }

@@ -125,7 +125,11 @@ class Fit(Document):
         known = self.model.has_predictors(table, allow_new_levels)
         predictions = np.full(len(data), np.nan)
         if known.any():
-            reply = self.model.call("predict_model", rows=table[known], **options)
+            try:
+                reply = self.model.call("predict_model", rows=table[known], **options)
+            except RError:
+                self.model.check_fixed_levels(table[known])  # lme4 says only "non-conformable arguments"
+                raise
             predictions[known] = reply.value
             self._warn(reply)
         return pd.Series(predictions, index=data.index)

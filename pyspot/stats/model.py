@@ -138,6 +138,14 @@ class Model:
             needed = [name for name in needed if name in self.formula.fixed_predictors or "plain" in uses[name]]
         return np.asarray(table[needed].notna().all(axis=1))
 
+    def check_fixed_levels(self, table: pd.DataFrame) -> None:
+        """Refuse a level of a fixed factor that the fit has not seen."""
+        for name in self.formula.fixed_predictors:
+            if r_type(table[name]) == "labels":
+                seen = self.table[name][self.rows].dropna().unique()
+                for level in table[name].dropna().unique():
+                    check_choice(f"level of {name}", level, seen)
+
     def require_lmer(self, purpose: str) -> None:
         """Refuse a model that `lm` or `glmer` fitted."""
         if self.settings.kind != "lmer":

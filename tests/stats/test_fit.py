@@ -122,6 +122,8 @@ def test_new_data_may_have_other_dtypes_gaps_and_levels(fit):
         fit.predict(stranger.assign(Days="1"))
     with pytest.raises(ps.InputError, match="Unknown column 'Subject'"):
         fit.predict(stranger[["Days"]])
+    with pytest.raises(ps.InputError, match="Unknown level of Subject 'new'"):
+        fit.refit("Reaction ~ Subject + (1 | Days)").predict(stranger)
 
 
 def test_the_response_as_a_term_is_dropped_with_rs_warning(sleep, fit):
@@ -151,6 +153,8 @@ def test_weights_stay_with_their_rows_through_every_step(sleep):
     expected = stats.lmer(INTERCEPTS, gaps.dropna(), weights="w").log_likelihood
     assert stats.simplify(fit).fit.log_likelihood == pytest.approx(expected)
     assert stats.backfit(fit).fit.log_likelihood == pytest.approx(expected)
+    with_slope = fit.refit(". ~ . + (0 + x | Subject)")
+    assert stats.backfit(with_slope).fit.log_likelihood == pytest.approx(expected)
     trimmed = stats.romr(fit)
     residuals = (fit.residuals - fit.residuals.mean()) / fit.residuals.std()
     assert trimmed.removed.index.tolist() == residuals.index[residuals.abs() > 2.5].tolist() != []
