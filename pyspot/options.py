@@ -13,6 +13,7 @@ FAILED = ("drop", "worst")
 CASES = ("fold", "keep")
 
 ALPHA = 0.05
+BASES = ("means", "ranks")
 PAIRS = ("bonferroni", "holm", "tukey", "paired-comparison")
 DEFAULT_PAIRS = "bonferroni"
 
@@ -34,6 +35,7 @@ CONFIRMATION_INSTANCES = 30
 POWER = 0.8
 INSTANCE_COST = 0.0
 
+FIGURE_WIDTH = 3.5  # inches: a column of a two-column paper
 CROSSCHECK_FOLDER = "crosscheck"
 REPRODUCTION_FOLDER = "reproduction"
 

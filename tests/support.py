@@ -3,9 +3,11 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from pathlib import Path
 
@@ -79,3 +81,28 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def timeless(results):
+    """A study's table without the one column that differs from time to time."""
+    return results.frame.drop(columns="seconds")
+
+
+def command(*arguments, environment=None):
+    """The command line in a process of its own, which imports the user's modules afresh."""
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | (environment or {})
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, env=variables, timeout=120
+    )
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(textwrap.dedent(text))
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new))

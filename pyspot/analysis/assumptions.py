@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyspot.arrays import Floats, divide, observed_mean
+from pyspot.arrays import Floats, Ints, divide, observed_mean
 from pyspot.comparison.sampling import Units, best_first
 from pyspot.data import Cells, Results
 from pyspot.data.failures import count_as_worst
 from pyspot.document import number
 from pyspot.errors import counted
 from pyspot.numerics.layout import Layout
+from pyspot.options import option
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Assumptions:
 
     @property
     def standardized(self) -> Floats:
+        """The residuals in units of their own standard deviations."""
         variance = divide(self.residuals @ self.residuals, (1 - self.leverages).sum())
         return np.nan_to_num(divide(self.residuals, np.sqrt(variance * (1 - self.leverages))), posinf=0, neginf=0)
 
@@ -54,7 +56,8 @@ def _shape(values: Floats, what: str) -> tuple[str, bool]:
     skewness, kurtosis = float((z * z * z).mean()), float((z * z * z * z).mean() - 3)
     skewed = abs(skewness) > max(0.6, 3 * math.sqrt(6 / len(z)))
     heavy = kurtosis > max(2, 3 * math.sqrt(24 / len(z)))
-    words = " and ".join(["are skewed"] * skewed + ["have heavy tails"] * heavy) or "look roughly normal"
+    flaws = [text for text, found in (("are skewed", skewed), ("have heavy tails", heavy)) if found]
+    words = " and ".join(flaws) or "look roughly normal"
     return f"{what} {words} (skewness {skewness + 0.0:.2f}, excess kurtosis {kurtosis:.2f}).", not (skewed or heavy)
 
 
@@ -67,19 +70,20 @@ def _spread_follows_level(levels: Floats, spreads: Floats) -> bool:
     return bool(correlation > max(0.5, 2.5 / math.sqrt(len(x))) and x @ y > 0.5 * x @ x and np.ptp(x) > math.log(3))
 
 
-def check(results: Results, units: Units, dominated: bool) -> Assumptions:
+def check(results: Results, units: Units, dominated: bool, on_ranks: bool) -> Assumptions:
+    """`dominated` says that a few units carry the means, and `on_ranks` that the verdict does not rest on those."""
     cells, layout = results.cells, units.layout
     n, k = layout.table.shape
     fitted, residuals, leverages = residuals_of(cells, layout)
     findings, normal = [], not dominated
-    samples = [(residuals, "The runs within cells")] * cells.stochastic
-    if n > 1 and not layout.errors:
+    samples = [(residuals, "The runs within cells")] if cells.stochastic else []
+    if n > 1 and not layout.fixed:
         observed = ~np.isnan(layout.table)
         samples.append(
             (layout.interaction[observed], f"The algorithms' deviations from {units.kind} to {units.kind}")
             if k > 1
             else (
-                layout.table[:, 0] - np.array([own.level for own in layout.estimates])[layout.groups],
+                layout.table[:, 0] - np.array([estimate.level for estimate in layout.estimates])[layout.groups],
                 f"The means of the {units.plural}",
             )
         )
@@ -94,24 +98,26 @@ def check(results: Results, units: Units, dominated: bool) -> Assumptions:
         growing = _spread_follows_level(observed_mean(layout.table, 1), np.sqrt(observed_mean(layout.centred**2, 1)))
     if growing:
         findings.append("The spread grows with the mean.")
-    if 1 < n < 10 and not layout.errors:
+    if 1 < n < 10 and not layout.fixed:
         findings.append(
             f"With {units.count()}, these checks see little, and a rare hard {units.kind} is probably not in the "
             "sample."
         )
-    transform, advice = _advice(results, normal, growing, dominated, n > 1 and k > 1)
+    transform, advice = _advice(results, normal, growing, dominated, n > 1 and k > 1, on_ranks)
     on_log_scale = transform == "log" or results.log_offset is not None
-    warning = _offset_warning(results) if on_log_scale and k > 1 else ""
+    warning = (
+        _offset_warning(results, layout.groups[units.of_instance]) if on_log_scale and k > 1 and not on_ranks else ""
+    )
     findings = [text for text in (*findings, advice, warning) if text] or ["There is too little variation to check."]
     return Assumptions(tuple(findings), transform, warning, fitted, residuals, leverages)
 
 
 def _erratic(cells: Cells, units: Units) -> str:
     layout = units.layout
-    if len(cells.algorithms) < (2 if layout.errors else 3) or (len(units.names) < 2 and not layout.errors):
+    if len(cells.algorithms) < (2 if layout.fixed else 3) or (len(units.names) < 2 and not layout.fixed):
         return ""
-    where = "between runs" if layout.errors else f"across {units.plural}"
-    squares = divide(cells.squares, cells.counts - 1) if layout.errors else layout.interaction**2 + 0 * layout.table
+    where = "between runs" if layout.fixed else f"across {units.plural}"
+    squares = divide(cells.squares, cells.counts - 1) if layout.fixed else layout.interaction**2 + 0 * layout.table
     spreads = np.nan_to_num(np.sqrt(observed_mean(squares, 0)))
     if not spreads.any():
         return ""
@@ -125,23 +131,31 @@ def _erratic(cells: Cells, units: Units) -> str:
     )
 
 
-def _advice(results: Results, normal: bool, growing: bool, dominated: bool, rankable: bool) -> tuple[str | None, str]:
+def _advice(
+    results: Results, normal: bool, growing: bool, dominated: bool, rankable: bool, on_ranks: bool
+) -> tuple[str | None, str]:
     values = results.cells.values
     if normal and not growing:
         return None, ""
     right_skewed = ((values - values.mean()) ** 3).sum() > 0 and np.median(values) < values.mean()
     if not results.transform and values.min() >= 0 and (growing or (right_skewed and not dominated)):
         zeros = int((values == 0).sum())
-        offset = f" It needs an --offset, because of {counted(zeros, 'zero')}." if zeros else ""
-        return "log", f"Recommended: the log transform (--transform log).{offset}"
+        offset = (
+            f" It needs an {option('offset')} or a {option('precision')}, because of {counted(zeros, 'zero')}."
+            if zeros
+            else ""
+        )
+        return "log", f"Recommended: the log transform ({option('transform', 'log')}).{offset}"
+    if on_ranks:
+        return None, ""
     if not rankable or (results.transform and results.transform.name == "rank"):
         return None, "Read the intervals as approximate."
     if dominated and not results.transform:
-        return "scale-invariant", "Recommended: a scale-free transform (--transform scale-invariant, or rank)."
-    return "rank", "Recommended: confirm the verdict with the rank transform (--transform rank)."
+        return "scale-invariant", f"Recommended: a scale-free transform ({option('transform', 'scale-invariant')})."
+    return "rank", f"Recommended: confirm the verdict on ranks ({option('basis', 'ranks')})."
 
 
-def _offset_warning(results: Results) -> str:
+def _offset_warning(results: Results, groups: Ints) -> str:
     """Whether other plausible offsets would put the algorithms in another order."""
     cells, transform = results.cells, results.transform
     values = (transform.original if transform else results.finished_values())[results.used]
@@ -158,7 +172,7 @@ def _offset_warning(results: Results) -> str:
         if np.isnan(logs).any():
             logs = count_as_worst(logs, cells.run_instances, cells.maximize)
         table = divide(np.bincount(cell, logs, cells.counts.size).reshape(cells.counts.shape), cells.counts)
-        return best_first(Layout(table, cells.factors.sizes, cells.features.codes), cells.sign).argsort() + 1
+        return best_first(Layout(table, cells.factors.sizes, groups), cells.sign).argsort() + 1
 
     first = places(offsets[0])
     for offset in offsets[1:]:

@@ -25,11 +25,13 @@ class Audit:
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """For JSON."""
         counts = {"instances": self.instances, "runs": int(self.table["runs"].sum()), "duplicates": self.duplicates}
         rest = {"tied_instances": self.tied_instances, "direction": self.direction, "notes": list(self.notes)}
         return {"algorithms": records(self.table), **counts, **rest}
 
     def section(self) -> Section:
+        """In words and, unless nothing is amiss, as a table."""
         total = self.table.iloc[:, 1:].sum()
         facts = [
             f"{counted(len(self.table), 'algorithm')}, {counted(self.instances, 'instance')} and "
@@ -39,11 +41,19 @@ class Audit:
             f"Duplicate rows: {self.duplicates:,}. Instances on which algorithms tie: {self.tied_instances:,}.",
             f"Cells without variance: {total['cells_without_variance']:,}.",
         ]
-        parts: list[Part] = [" ".join(facts), *self.notes, Table("Runs by algorithm", self.table, most=40)]
+        parts: list[Part] = [" ".join(facts), *self.notes]
+        counts = self.table.iloc[:, 3:]
+        if counts.any(axis=None) or self.table["runs"].nunique() > 1:
+            parts.append(Table("Runs by algorithm", self.table.drop(columns=counts.columns[~counts.any()]), most=40))
+        else:
+            parts.append(
+                f"Each algorithm has {counted(int(self.table['runs'].iloc[0]), 'run')}, and none is missing or failed."
+            )
         return Section("Audit", parts)
 
 
 def audit(results: Results, notes: list[str]) -> Audit:
+    """Count runs, gaps, duplicates and ties. `notes` come from the steps before."""
     cells = results.cells
     failed = pd.Series(results.failures).groupby(results.algorithms.codes).sum().to_numpy()
     table = pd.DataFrame(

@@ -69,7 +69,8 @@ def coded(cells: Cells) -> Coded:
 
 def _fitted(cells: Cells, purpose: str) -> tuple[Coded, stats.Fit]:
     if len(cells.instances) > 1:
-        check_estimable(sampled_units(cells).layout, cells)
+        units = sampled_units(cells)
+        check_estimable(units.layout, cells, units.features)
     model = coded(cells)
     if not model.random or not (cells.stochastic or instance_layout(cells).interaction.any()):
         raise InputError(f"{purpose} needs a mixed model: several instances, and runs that vary about its fit.")

@@ -1,10 +1,14 @@
 """The sections of an analysis: the verdict, then the tables behind it."""
 
+import numpy as np
 import pandas as pd
 
 from pyspot.analysis.findings import Findings
 from pyspot.analysis.verdict import verdict
+from pyspot.arrays import observed_mean
+from pyspot.comparison.instances import per_instance_table
 from pyspot.comparison.pairs import Comparison
+from pyspot.comparison.tables import Tables
 from pyspot.document import Part, Section, Table, confidence_level, percent
 from pyspot.errors import listing
 from pyspot.numerics.components import RESIDUAL
@@ -18,18 +22,21 @@ _DESIGNS = {
 
 
 def sections(analysis: Findings) -> list[Section]:
-    comparison = analysis.comparison
+    """On ranks, the means only describe the sample. Their intervals and tests are shown nowhere."""
     found = [
         Section("Verdict", [*verdict(analysis)]),
-        analysis.audit.section(),
-        Section("Assumptions", [*analysis.assumptions.findings]),
+        Section("Ranking", [*comparison_tables(analysis.lead, analysis), *_sample_means(analysis)]),
+        Section("By feature", _by_feature(analysis)),
+        Section("Tests", [_test_table(analysis)] if len(analysis.lead_tests) else []),
+        Section(
+            "Single instances",
+            per_instance_table(analysis.results, analysis.lead, analysis.lead.control or analysis.selected),
+        ),
+        Section("Predictions", [] if analysis.ranked else _predictions(analysis)),
         Section("Model", _model(analysis)),
         Section("Variance components", _variances(analysis)),
-        Section("Ranks", _ranks(analysis)),
-        Section("Tests", _tests(analysis)),
-        Section("Means and pairs" if len(comparison.pairs) else "Means", comparison_tables(comparison, analysis)),
-        Section("By feature", _by_feature(analysis)),
-        Section("Predictions", _predictions(analysis)),
+        Section("Assumptions", [*analysis.assumptions.findings]),
+        analysis.audit.section(),
     ]
     return [section for section in found if section.parts]
 
@@ -39,10 +46,11 @@ def _model(analysis: Findings) -> list[Part]:
     fixed = analysis.fixed_effects["term"].tolist()
     components = [name for name in analysis.variances.table["component"] if name != RESIDUAL]
     if analysis.fixed_instances:
-        fixed += ["instance", *["instance:algorithm"] * (len(cells.algorithms) > 1 and cells.stochastic)] * (
-            len(cells.instances) > 1
-        )
         components = []
+        if len(cells.instances) > 1:
+            fixed.append("instance")
+        if min(cells.means.shape) > 1 and cells.stochastic:
+            fixed.append("instance:algorithm")
     formula = " + ".join([*(fixed or ["1"]), *(f"(1 | {name})" for name in components)])
     sentences = [
         f"{_DESIGNS[analysis.design]} ({analysis.design}), {'balanced' if cells.balanced else 'not balanced'}."
@@ -51,9 +59,9 @@ def _model(analysis: Findings) -> list[Part]:
         sentences.append(f"The {analysis.units.plural} are {'fixed' if analysis.fixed_instances else 'random'}.")
         if not cells.stochastic:
             sentences.append("With one value per cell, the residual includes the last interaction with the instances.")
-    if cells.features.sizes:
-        sentences.append(f"Instances are nested in {listing(cells.features.sizes)}, whose levels are weighted equally.")
-    parts: list[Part] = [" ".join(sentences), f"{analysis.comparison.scale} ~ {formula}"]
+    if features := analysis.units.layout.features:
+        sentences.append(f"They are nested in {listing(features)}, whose levels are weighted equally.")
+    parts: list[Part] = [" ".join(sentences), f"{analysis.results.scale} ~ {formula}"]
     if analysis.simplification is not None:
         note = "Kept terms have 0. These are lmerTest's uncorrected tests, and the verdict rests on the full model."
         parts.append(Table("Simplification", analysis.simplification, note))
@@ -77,71 +85,37 @@ def _variances(analysis: Findings) -> list[Part]:
     return [Table("Variances", table, " ".join(notes), {"share": percent}), variances.note]
 
 
-def _test_table(title: str, tests: pd.DataFrame, analysis: Findings) -> Table:
+def _test_table(analysis: Findings) -> Table:
     layout = analysis.units.layout
-    uncorrected = "the paper's F" if layout.complete else "Satterthwaite's F, as in lmerTest"
-    uncorrected = "the F test against the runs" if layout.errors else uncorrected
     columns = ["term", "p", "method", "epsilon", "p_greenhouse_geisser", "F", "df1", "df2", "p_uncorrected"]
-    table = tests[columns].drop(columns=["p_greenhouse_geisser"] if layout.errors else []).dropna(axis=1, how="all")
-    note = "The column p decides."
-    if "p_uncorrected" in table:
+    table = analysis.lead_tests[columns].dropna(axis=1, how="all")
+    if layout.fixed:
+        table, uncorrected = table.drop(columns="p_greenhouse_geisser"), "the F test against the runs"
+    else:
+        uncorrected = "the F test against the interaction" if layout.complete else "Satterthwaite's F, as in lmerTest"
+    note = f"Tests on {'ranks within instances' if analysis.ranked else 'means'}. The column p decides."
+    if analysis.ranked:  # the other columns are there to compare with the paper's tests, which are about means
+        table = table[["term", "p", "method"]]
+    elif "p_uncorrected" in table:
         note += f" The uncorrected test is {uncorrected}, which takes all algorithms as equally erratic."
-    return Table(title, table, note)
+    return Table("Fixed effects", table, note, headers={"p_greenhouse_geisser": "p corrected"})
 
 
-def _tests(analysis: Findings) -> list[Part]:
-    if not len(analysis.fixed_effects):
-        return []
-    warning = "These tests are about the means, which a few instances dominate." if analysis.ranked else ""
-    return [warning, _test_table("Fixed effects", analysis.fixed_effects, analysis)]
-
-
-def _ranks(analysis: Findings) -> list[Part]:
-    if not (ranked := analysis.ranked):
-        return []
-    tests = _test_table("Tests on ranks", ranked.fixed_effects, analysis)
-    return [tests, *comparison_tables(ranked.comparison, analysis, " on ranks")]
-
-
-def _notes(comparison: Comparison, analysis: Findings) -> tuple[str, str]:
-    confidence, units = confidence_level(comparison.alpha), analysis.units
-    means = [f"Mean {comparison.scale}, best first, with {confidence} confidence intervals."]
-    if not units.layout.complete:
-        means.append(f"Means are adjusted for the {units.plural}.")
-    if "comparison_lower" in comparison.means:
-        means.append("Two algorithms are separated if their comparison intervals do not overlap.")
-    pairs = [f"Differences a - b, by {comparison.procedure}."]
-    has_intervals = comparison.pairs["lower"].notna().any()
-    pairs.append(f"Simultaneous {confidence} intervals." if has_intervals else "This procedure has no intervals.")
-    pairs.append(f"Ahead: on how many {units.plural}.")
-    if "chance" in comparison.pairs:
-        pairs.append(f"Chance: that a beats b on a new {units.kind}, with a tie as half a win.")
-    if "ratio" in comparison.pairs:
-        offset = ", each with the offset added" if analysis.results.log_offset else ""
-        pairs.append(f"Ratio: a / b of the geometric means{offset}.")
-    return " ".join(means), " ".join(pairs)
-
-
-def _tables(means: pd.DataFrame, pairs: pd.DataFrame, notes: tuple[str, str], suffix: str) -> list[Part]:
-    parts: list[Part] = [Table(f"Means{suffix}", means.dropna(axis=1, how="all"), notes[0], most=100)]
-    if len(pairs):
-        parts.append(Table(f"Pairs{suffix}", pairs.dropna(axis=1, how="all"), notes[1], {"chance": percent}, most=70))
-    return parts
-
-
-def comparison_tables(comparison: Comparison, analysis: Findings, suffix: str = "") -> list[Part]:
-    return _tables(comparison.means, comparison.pairs, _notes(comparison, analysis), suffix)
+def comparison_tables(comparison: Comparison, analysis: Findings) -> list[Part]:
+    """The ranking and the pairs."""
+    tables = Tables(analysis.results, analysis.units)
+    ranking = tables.ranking("Mean ranks" if comparison.on_ranks else "Means", {"": comparison})
+    return [ranking, tables.pairs("Pairs", {"": comparison})] if len(comparison.pairs) else [ranking]
 
 
 def _by_feature(analysis: Findings) -> list[Part]:
-    if not (levels := analysis.by_feature):
+    if not analysis.by_feature:
         return []
-    means, pairs = (
-        pd.concat({name: getattr(own, kind) for name, own in levels.items()}, names=["level"]).reset_index(level=0)
-        for kind in ("means", "pairs")
-    )
-    notes = _notes(next(iter(levels.values())), analysis)
-    return _tables(means, pairs, (notes[0], f"{notes[1]} All levels share one error rate."), " by feature")
+    tables, title = Tables(analysis.results, analysis.units), "Mean ranks" if analysis.ranked else "Means"
+    return [
+        tables.ranking(f"{title} by feature", analysis.by_feature),
+        tables.pairs("Pairs by feature", analysis.by_feature),
+    ]
 
 
 def _predictions(analysis: Findings) -> list[Part]:
@@ -153,6 +127,49 @@ def _predictions(analysis: Findings) -> list[Part]:
     )
     if "run_lower" in analysis.predictions:
         note += " The run limits are for a single run on it."
-    if analysis.ranked or analysis.assumptions.transform:
+    if analysis.assumptions.transform:
         note += " They assume normal data, which the checks of the assumptions put in doubt."
     return [Table(f"A new {kind}", analysis.predictions, note, most=100)]
+
+
+def brief(analysis: Findings) -> list[Section]:
+    """About one screen."""
+    lead = analysis.lead
+    frame = lead.means.dropna(axis=1, how="all").drop(columns=["geometric_lower", "geometric_upper"], errors="ignore")
+    if len(lead.pairs):
+        subject = lead.control or lead.algorithms[0]
+        outcomes = lead.outcomes[:, lead.algorithms.index(subject)]
+        words = np.select([outcomes == 1, outcomes == -1, outcomes == 0], ["better", "worse", "not separated"], "")
+        frame = frame.assign(outcome=words)
+    headers = {
+        "mean": "mean rank" if lead.on_ranks else "mean",
+        "outcome": f"against {'the control' if lead.control else 'the first'}",
+    }
+    ranking = Table("", frame, most=20, headers=headers)
+    # The verdict has named the failed runs already, and the first line what was left out.
+    warnings = [note for note in analysis.audit.notes if not note.startswith("Left out") and "failed run" not in note]
+    if analysis.assumptions.transform and not analysis.ranked:
+        warnings += [finding for finding in analysis.assumptions.findings if finding.startswith("Recommended")]
+    found = [Section("Verdict", [*verdict(analysis)]), Section("Ranking", [ranking])]
+    return [*found, Section("Warnings", [" ".join(warnings)])] if warnings else found
+
+
+def _sample_means(analysis: Findings) -> list[Part]:
+    if not analysis.ranked or analysis.comparison.on_ranks:
+        return []
+    cells, results = analysis.results.cells, analysis.results
+    frame = pd.DataFrame(
+        {
+            "algorithm": cells.algorithms,
+            "mean": observed_mean(cells.means, 0),
+            "median": np.nanmedian(cells.means, axis=0),
+        }
+    )
+    if results.log_offset is not None:
+        frame["geometric_mean"] = np.exp(frame["mean"]) - results.log_offset
+    frame = frame.set_index("algorithm").loc[analysis.lead.algorithms].reset_index()
+    note = (
+        f"Of {results.scale} on the instances that each algorithm has, in the order of the ranks. "
+        "They describe this sample only."
+    )
+    return [Table("Means", frame, note, most=100)]

@@ -22,6 +22,7 @@ from pyspot.numerics.terms import fixed_terms
 
 MAX_DESIGN_MATRIX = 100_000_000  # numbers. lme4 holds it densely, in several copies.
 _MAX_FACTORS = 4
+MAX_WORK = 10_000_000_000  # multiplications for its cross product
 _MAX_FACTOR_COLUMNS = 400
 _UNRESOLVED = "the variances differ by more orders of magnitude than lme4 can resolve."
 
@@ -70,6 +71,11 @@ class Model:
         has_residual = self._closed_form.within > 0 or self._layout.interaction.any()
         return self._closed_form.optimum() if has_residual else None
 
+    @property
+    def _is_too_large(self) -> bool:
+        rows, columns = int(self._cells.observed.sum()), len(self._cells.algorithms) * len(self._cells.features.levels)
+        return rows * columns > MAX_DESIGN_MATRIX or rows * columns**2 > MAX_WORK
+
     def satterthwaite_tests(self) -> list[tuple[float, float]]:
         """F and its denominator's df for each fixed term, as in lmerTest's `anova`."""
         layout, terms, optimum = self._layout, fixed_terms(self._layout), self._optimum
@@ -95,7 +101,7 @@ class Model:
         squares = [stratum.mean_square for stratum in self.strata]
         beyond_rounding = max(squares) / MAX_RATIO > squares[-1]
         same_as_anova = self._cells.balanced and not self._cells.families and (table["anova"] >= 0).all()
-        if len(table) == 1 or squares[-1] == 0 or (beyond_rounding and same_as_anova):
+        if len(table) == 1 or squares[-1] == 0 or ((beyond_rounding or self._is_too_large) and same_as_anova):
             table["variance"] = table["anova"].clip(lower=0)
         elif beyond_rounding:
             note = f"There are no REML estimates: {_UNRESOLVED}"
@@ -119,8 +125,8 @@ class Model:
         With a closed-form optimum lme4 only evaluates it. Otherwise it searches, from the ANOVA estimates `moments`.
         """
         cells = self._cells
-        if cells.observed.sum() * len(cells.algorithms) * len(cells.features.levels) > MAX_DESIGN_MATRIX:
-            raise RError(f"lme4's design matrix would pass the limit of {MAX_DESIGN_MATRIX:,} numbers.")
+        if self._is_too_large:
+            raise RError("there are too many algorithms and cells for lme4's dense design matrix.")
         closed = None if cells.families else self._optimum
         ratios = closed.ratios if closed else moments[:-1].clip(0) / moments[-1]
         terms = list(random_terms(cells, self.strata).values())

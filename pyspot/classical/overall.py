@@ -10,13 +10,15 @@ from numpy.random import Generator
 from pyspot.arrays import Floats, divide, observed_mean
 from pyspot.classical.sample import Sample
 from pyspot.comparison.sampling import adjusted_means
+from pyspot.document import p_phrase
 from pyspot.errors import InputError
 from pyspot.numerics.components import RESIDUAL
 from pyspot.numerics.distributions import chi2_p, range_critical
 from pyspot.numerics.intervals import pooled_differences
 from pyspot.numerics.layout import sign_test_p
+from pyspot.numerics.mean_ranks import rank_table
 from pyspot.numerics.permutations import Synchronized, weighted_squares, within_instances
-from pyspot.numerics.ranks import Friedman, scaled_ranks, skillings_mack
+from pyspot.numerics.ranks import skillings_mack
 from pyspot.numerics.squares import anova_frame, sequential_squares
 from pyspot.options import option
 
@@ -110,7 +112,7 @@ def friedman(sample: Sample, alpha: float) -> Overall:
     if not sample.layout.complete:
         return _skillings_mack(sample)
     n, k, r = sample.ranks.shape
-    test = Friedman.of(sample.ranks)
+    test = sample.friedman
     f, f_p = test.iman_davenport()
     rows = [
         ("chi-square, corrected for ties", test.statistic, k - 1, np.nan, test.p),
@@ -125,13 +127,15 @@ def friedman(sample: Sample, alpha: float) -> Overall:
         means=test.sums / (n * r),
         least_difference=test.critical_difference(alpha),
         least_difference_by="Nemenyi's test",
+        note=f"All instances rank the algorithms alike, and exactly that has {p_phrase(f_p)}." if np.isinf(f) else "",
     )
 
 
 def _skillings_mack(sample: Sample) -> Overall:
     statistic, df = skillings_mack(sample.ranks[:, :, 0])
     p = chi2_p(statistic, df) if df else 1.0
-    ranks = scaled_ranks(sample.cells.sign * sample.layout.table, sample.layout.rounding)
+    table = sample.layout.table
+    ranks = rank_table(sample.cells.sign * table, sample.layout.rounding, np.arange(len(table)))
     return Overall(
         name="Skillings-Mack test",
         statistic=statistic,

@@ -30,6 +30,8 @@ def _standardized(difference: Floats, deviation: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
+    """The pairs (a[i], b[i]) of a sample, with a method for each test. A new test is a method and an entry below."""
+
     sample: Sample
     a: Ints
     b: Ints
@@ -43,6 +45,7 @@ class Pairs:
         return differences(self.sample.paired, self.a, self.b)
 
     def t(self) -> Columns:
+        """Paired t tests."""
         found = self._paired
         effect = _standardized(found.mean, found.error * np.sqrt(found.shared))
         return {"difference": found.mean, "effect": effect, "p": t_test_p(found.mean, found.error, found.df)}
@@ -59,6 +62,7 @@ class Pairs:
         return np.where(np.abs(gaps) <= floor, 0, gaps), np.where(variances <= floor**2, 0, variances), sizes
 
     def t_pooled(self) -> Columns:
+        """t tests that ignore the instances, with one variance for all."""
         gaps, variances, sizes = self._unpaired()
         df = (sizes - 1).sum()
         deviation = np.sqrt(np.nansum(variances * (sizes - 1)) / df)
@@ -66,6 +70,7 @@ class Pairs:
         return {"difference": gaps, "effect": _standardized(gaps, deviation), "p": p}
 
     def t_welch(self) -> Columns:
+        """t tests that ignore the instances, with each algorithm's own variance."""
         gaps, variances, sizes = self._unpaired()
         both = np.array([self.a, self.b])
         parts = (variances / sizes)[both]
@@ -74,6 +79,7 @@ class Pairs:
         return {"difference": gaps, "effect": effect, "p": p}
 
     def tukey(self) -> Columns:
+        """Tukey's test on the residual of the F test's model."""
         residual = anova_table(self.sample, self.model).iloc[-1]
         gaps, unscaled = tukey_terms(self.sample, self.model, self.a, self.b)
         k, deviation = len(self.sample.cells.algorithms), np.sqrt(residual["mean_square"])
@@ -83,19 +89,24 @@ class Pairs:
 
     def _on_ranks(self, p: Callable[[Friedman, Ints, Ints], Floats]) -> Columns:
         self.sample.require_complete("A post-hoc test after Friedman's")
-        test = Friedman.of(self.sample.ranks)
+        test = self.sample.friedman
         gaps = (test.sums[self.a] - test.sums[self.b]) / (test.instances * test.replicates)
         effect = gaps / ((len(test.sums) - 1) * test.replicates)
         return {"difference": gaps, "effect": effect, "p": p(test, self.a, self.b)}
 
     def conover(self) -> Columns:
+        """Conover's t tests on the ranks."""
         return self._on_ranks(Friedman.conover_p)
 
     def nemenyi(self) -> Columns:
+        """Nemenyi's test on the ranks."""
         return self._on_ranks(Friedman.nemenyi_p)
 
     def wilcoxon(self) -> Columns:
-        table, rounding = (np.asfortranarray(own) for own in (self.sample.paired.table, self.sample.paired.rounding))
+        """Signed-rank tests of the differences."""
+        table, rounding = (
+            np.asfortranarray(values) for values in (self.sample.paired.table, self.sample.paired.rounding)
+        )
         found = np.empty((3, len(self.a)))
         for block in in_blocks(len(self.a), len(table)):
             d, rounding = unit_differences(table, rounding, self.a[block], self.b[block])
@@ -103,11 +114,13 @@ class Pairs:
         return {"difference": found[0], "effect": found[2], "p": found[1]}
 
     def sign(self) -> Columns:
+        """Binomial tests of their signs."""
         found = self._paired
         p = np.where(found.shared > 0, sign_p(found.below, found.above), np.nan)
         return {"difference": found.mean, "effect": divide(found.above - found.below, found.shared), "p": p}
 
     def permutation(self) -> Columns:
+        """Sign flips or, with replicates, synchronized permutations."""
         sample = self.sample
         if sample.replicated:
             gaps = tukey_terms(sample, "interaction", self.a, self.b)[0]
@@ -120,6 +133,8 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Procedure:
+    """A test of pairs, with the words for it and for its effect size."""
+
     run: Callable[[Pairs], Columns]
     name: str
     effect: str

@@ -1,18 +1,20 @@
 """The data as a test sees them: one value per instance, or the single runs on fixed instances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pyspot.arrays import ROUNDING, Floats, Ints
+from pyspot.arrays import Floats, Ints, rounding_of
 from pyspot.comparison.estimability import missing_cells
 from pyspot.comparison.sampling import Units
 from pyspot.data import Cells, Results
 from pyspot.data.ranking import midranks
 from pyspot.errors import InputError, listing
 from pyspot.numerics.layout import Layout
+from pyspot.numerics.mean_ranks import unanimous_p
+from pyspot.numerics.ranks import Friedman
 from pyspot.options import option
 
 
@@ -73,8 +75,13 @@ class Sample:
     def ranks(self) -> Floats:
         """Within each unit, shaped as `runs`. The best has rank 1."""
         rows = self.cells.sign * self.runs.reshape(len(self.runs), -1)
-        rounding = ROUNDING * np.abs(rows) if self.replicated else self.layout.rounding
+        rounding = rounding_of(rows) if self.replicated else self.layout.rounding
         return midranks(rows, rounding).reshape(self.runs.shape)
+
+    @cached_property
+    def friedman(self) -> Friedman:
+        """Friedman's test of those ranks."""
+        return replace(Friedman.of(self.ranks), least_p=unanimous_p(self.ranks.reshape(len(self.ranks), -1)))
 
     @cached_property
     def paired(self) -> Layout:
@@ -105,7 +112,7 @@ def best_values(cells: Cells) -> pd.DataFrame:
     cell, costs = cells.run_cells, cells.sign * cells.values
     best = np.full(cells.counts.size, np.inf)
     np.minimum.at(best, cell, costs)
-    reached = np.bincount(cell[costs - best[cell] <= ROUNDING * np.abs(costs)], minlength=len(best))
+    reached = np.bincount(cell[costs - best[cell] <= rounding_of(costs)], minlength=len(best))
     instance, algorithm = np.nonzero(cells.observed)
     seen = cells.observed.ravel()
     return pd.DataFrame(

@@ -1,5 +1,6 @@
 """One function for each command. It returns False if a check failed."""
 
+import logging
 import sys
 from functools import partial
 from pathlib import Path
@@ -51,6 +52,8 @@ def crosscheck(files: list[str], **options: Any) -> bool:
 def _store(study: str, options: dict[str, Any]) -> Path:
     from pyspot.io.store import FILE_NAME
 
+    if "scheduler" in options:
+        logging.disable(logging.ERROR)  # Dask logs a traceback for what our own message explains
     folder = Path(options.pop("out", f"{Path(study).stem}-results"))
     table = folder / "results.csv"
     if table.exists():
@@ -95,7 +98,9 @@ def race(files: list[str], confirm: int | None = None, baseline: str | None = No
     result = ps.race(source, log=log, **_roles(options))
     if confirm is not None:
         result = result.confirmed_by(ps.confirm(result, instances=confirm, baseline=baseline))
-    output.show(result, without="Log")
+    if not output.as_json:
+        print()
+    output.show(result)
 
 
 def reproduce(out: str = REPRODUCTION_FOLDER, export: str | None = None) -> bool:

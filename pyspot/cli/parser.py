@@ -7,6 +7,7 @@ from typing import Any
 from pyspot.options import (
     ADJUSTMENTS,
     ALPHA,
+    BASES,
     CASES,
     CONFIDENCE,
     CROSSCHECK_FOLDER,
@@ -14,6 +15,7 @@ from pyspot.options import (
     DEFAULT_METHOD,
     DEFAULT_PAIRS,
     DEFAULT_RACE_TEST,
+    FIGURE_WIDTH,
     FIRST_TEST,
     INSTANCE_COST,
     METHODS,
@@ -98,8 +100,10 @@ def _outputs(command: ArgumentParser, *, page: bool = True) -> None:
     group = command.add_argument_group("output")
     _switch(group, "json", "print JSON instead of text", dest="as_json")
     if page:
+        _switch(group, "full", "print all the evidence, and not just what matters most")
         _flag(group, "report", "FILE.html", "write a self-contained page")
         _flag(group, "export", "DIR", "write each table and figure as files")
+        _flag(group, "width", "INCHES", "of the exported figures", f"{FIGURE_WIDTH}, one column", type=float)
 
 
 def _inference(command: ArgumentParser) -> None:
@@ -109,6 +113,8 @@ def _inference(command: ArgumentParser) -> None:
 
 
 def _analysis(command: ArgumentParser) -> None:
+    _flag(command, "basis", BASES, "what the verdict rests on", "means only if the data support that")
+    _flag(command, "margin", "M", "differences up to this size do not matter", type=float)
     _inference(command)
     _flag(command, "pairs", PAIRS, "how pairs of means are tested", DEFAULT_PAIRS)
     _flag(command, "trim", "Z", "first remove runs whose standardized residual is beyond this", type=float)
@@ -152,6 +158,7 @@ def _plan(command: ArgumentParser) -> None:
     _flag(command, "max-runs", "N", "find the best split of this many runs", type=int)
     _flag(command, "instance-cost", "C", "what a new instance costs, in runs", INSTANCE_COST, type=float)
     _flag(command, "instances", "N", "fix the number of instances", type=int)
+    _flag(command, "basis", BASES, "if the analysis will be told which to use")
     _flag(command, "replicates", "N", "fix the runs per instance", type=int)
     _flag(command, "alpha", "A", "the level of the test", ALPHA, type=float)
     _switch(command, "fixed-instances", SUPPRESS)

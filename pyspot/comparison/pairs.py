@@ -9,22 +9,23 @@ import numpy as np
 import pandas as pd
 
 from pyspot.arrays import Bools, Floats, Ints
-from pyspot.comparison.sampling import best_first
 from pyspot.document import records
-from pyspot.errors import InputError
-from pyspot.numerics import intervals
-from pyspot.numerics.adjust import adjust_p
-from pyspot.numerics.layout import Layout
-from pyspot.numerics.tukey import tukey
 
-PAIRS = ("bonferroni", "holm", "tukey", "paired-comparison")
+MEANS, RANKS, USUALLY = "has a better mean than", "ranks better than", "is usually ahead of"
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`means` is sorted best first. In `pairs`, `difference` is a - b and `p` is adjusted for their number.
+    """One order of the algorithms, and the outcome of each pair. All text, tables and figures are made from it.
 
-    `procedure` says in words how the pairs were tested, and `intervals` what the limits of the means are.
+    Attributes:
+        means: a row for each algorithm, best first.
+        pairs: `difference` is a - b, and `p` is adjusted for the number of pairs.
+        procedure, intervals: in words, how the pairs were tested, and what the limits of the means are.
+        wins: for each pair, 1 if its test favours a, and -1 if b.
+        on_ranks: whether `means` are mean ranks.
+        claim: the words for a pair that is separated.
+        has_gaps: whether pairs were compared on different units.
     """
 
     scale: str
@@ -35,27 +36,41 @@ class Comparison:
     procedure: str
     intervals: str
     control: str | None
-    wins: Floats  # for each pair: 1 if its test favours a, -1 if b
+    wins: Floats
+    on_ranks: bool = False
+    claim: str = MEANS
+    has_gaps: bool = False
 
     @property
     def algorithms(self) -> list[str]:
+        """Best first."""
         return self.means["algorithm"].tolist()
 
     @cached_property
-    def outcomes(self) -> Floats:
-        """[row, column] in the order of `means`: 1 if the row wins, -1 if it loses, 0 if unseparated, NaN if
-        untested.
-        """
+    def places(self) -> tuple[Ints, Ints]:
+        """Where each pair's a and b stand in `means`."""
         order = pd.Index(self.algorithms)
-        a, b = (order.get_indexer(pd.Index(self.pairs[side])) for side in "ab")
+        return order.get_indexer(pd.Index(self.pairs["a"])), order.get_indexer(pd.Index(self.pairs["b"]))
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """[row, column] in the order of `means`: 1 for a win, -1 for a loss, 0 if unseparated, NaN if untested."""
+        a, b = self.places
         outcome = np.where(self.pairs["p"].isna(), np.nan, self.separated * self.wins)
-        matrix = np.full((len(order), len(order)), np.nan)
+        matrix = np.full((len(self.means), len(self.means)), np.nan)
         matrix[a, b], matrix[b, a] = outcome, -outcome
         return matrix
 
     @property
     def separated(self) -> Bools:
+        """The pairs that are shown to differ."""
         return self.pairs["p"].to_numpy(dtype=float) < self.alpha
+
+    def pair(self, first: int, second: int) -> dict[str, Any]:
+        """The row of `pairs` for two places in `means`, whichever is its a."""
+        a, b = self.places
+        row = np.flatnonzero(((a == first) & (b == second)) | ((a == second) & (b == first)))[0]
+        return records(self.pairs.iloc[[row]])[0]
 
     @cached_property
     def cliques(self) -> list[range]:
@@ -71,6 +86,7 @@ class Comparison:
         return found
 
     def to_dict(self) -> dict[str, Any]:
+        """Both tables, for JSON."""
         return {"means": records(self.means), "pairs": records(self.pairs)}
 
 
@@ -82,60 +98,31 @@ def pair_indices(order: Ints, control: int | None) -> tuple[Ints, Ints]:
     return order[first], order[second]
 
 
+def respecting(order: Ints, winners: Ints, losers: Ints) -> Ints:
+    """The order, with an algorithm held back until those that it loses to have come. A circle is broken by force."""
+    place = np.argsort(order)
+    if (place[winners] < place[losers]).all():
+        return order
+    beats = np.zeros((len(order), len(order)), dtype=bool)
+    beats[place[winners], place[losers]] = True
+    waiting_for, taken = beats.sum(axis=0).astype(float), []
+    for _ in order:
+        taken.append(int(waiting_for.argmin()))
+        waiting_for -= beats[taken[-1]]
+        waiting_for[taken[-1]] = np.inf
+    return order[taken]
+
+
 def named_frame(names: Sequence[str], keys: Mapping[str, Ints], columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A table whose `keys` are columns of algorithms, given by their codes."""
     index = pd.Index(names, dtype=str)
     return pd.DataFrame({**{key: index.take(codes) for key, codes in keys.items()}, **columns})
 
 
-@dataclass(frozen=True)
-class Comparer:
-    """The settings that all comparisons of one analysis share."""
-
-    names: list[str]
-    alpha: float
-    method: str
-    control: str | None
-
-    def __call__(self, layout: Layout, scale: str, maximize: bool, sharing: int = 1) -> Comparison:
-        """`sharing` such comparisons share the error rate of their pairs."""
-        order = best_first(layout, -1 if maximize else 1)
-        a, b = pair_indices(order, None if self.control is None else self.names.index(self.control))
-        found = intervals.differences(layout, a, b)
-        means = {key: values[order] for key, values in intervals.mean_intervals(layout, self.alpha).items()}
-        pairs, procedure = self._test(layout, found, a, b, sharing)
-        if self.method == "paired-comparison" and len(a):
-            half = (pairs["upper"] - pairs["lower"]) / 4
-            if not np.allclose(bounded := half[np.isfinite(half)], bounded[:1], rtol=1e-6, atol=0):
-                raise InputError("Paired-comparison intervals need balanced data. Use the pairs 'tukey'.")
-            means |= {"comparison_lower": means["mean"] - half.max(), "comparison_upper": means["mean"] + half.max()}
-        pairs["a_ahead"], pairs["b_ahead"] = (found.above, found.below) if maximize else (found.below, found.above)
-        if not layout.errors:
-            pairs["chance"] = 1 - found.chance_below if maximize else found.chance_below
-        frames = named_frame(self.names, {"algorithm": order}, means), named_frame(self.names, {"a": a, "b": b}, pairs)
-        wins = np.sign(pairs["difference"]) * (1 if maximize else -1)
-        return Comparison(scale, maximize, self.alpha, *frames, procedure, "confidence intervals", self.control, wins)
-
-    def _test(
-        self, layout: Layout, found: intervals.Differences, a: Ints, b: Ints, sharing: int
-    ) -> tuple[intervals.Columns, str]:
-        tests = "Welch's t tests" if layout.errors else "paired t tests"
-        if self.method == "bonferroni" or not len(a):
-            return intervals.bonferroni(found, self.alpha, sharing), f"{tests} with Bonferroni's adjustment"
-        if self.method == "holm":  # its steps have no matching intervals
-            p = adjust_p(intervals.t_test_p(found.mean, found.error, found.df), "holm")
-            none = np.full(len(a), np.nan)
-            columns = {"difference": found.mean, "lower": none, "upper": none, "p": p}
-            procedure = f"{tests} with Holm's adjustment"
-        else:
-            variance, df = intervals.pooled_variance(layout)
-            gaps, unscaled = intervals.pooled_differences(layout, a, b)
-            columns = tukey(gaps, np.sqrt(variance * unscaled), len(self.names), df, self.alpha / sharing)
-            procedure = "Tukey's test with a pooled variance"
-        return columns | {"p": np.minimum(columns["p"] * sharing, 1)}, procedure
-
-
-def with_ratios(frame: pd.DataFrame, column: str, name: str) -> pd.DataFrame:
-    """Columns on the log scale, and beside them their exponentials."""
+def with_ratios(frame: pd.DataFrame, column: str, name: str, prefix: str = "") -> pd.DataFrame:
+    """Columns on the log scale, and beside them their exponentials. The limits of `column` begin with `prefix`."""
     with np.errstate(over="ignore"):
-        added = {f"{name}_{side}": np.exp(frame[side]) for side in ("lower", "upper") if side in frame}
+        added = {
+            f"{name}_{side}": np.exp(frame[prefix + side]) for side in ("lower", "upper") if prefix + side in frame
+        }
         return frame.assign(**{name: np.exp(frame[column])}, **added)

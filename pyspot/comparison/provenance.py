@@ -1,28 +1,41 @@
 """What the data were and where they came from, in words."""
 
+import re
+
 import numpy as np
+from scipy import special
 
 from pyspot.arrays import Bools
-from pyspot.data import Results
+from pyspot.data import Cells, Results
 from pyspot.data.failures import penalty_factor
 from pyspot.errors import counted, listing
 
 
 def describe_data(results: Results) -> str:
+    """The first sentences of a methods paragraph."""
     cells = results.cells
-    low, high = cells.counts[cells.observed].min(), cells.counts.max()
-    runs = counted(int(high), "run") if low == high else f"{low} to {high} runs"
+    low, high = int(cells.counts[cells.observed].min()), int(cells.counts.max())
+    times = {1: "once", 2: "twice"}.get(high, f"{high:,} times") if low == high else f"{low:,} to {high:,} times"
+    algorithms = "the algorithm" if len(cells.algorithms) == 1 else f"each of {len(cells.algorithms):,} algorithms"
+    instances = "one instance" if len(cells.instances) == 1 else f"each of {len(cells.instances):,} instances"
     budget = results.provenance.get("budget")
+    limit = f", with a budget of {evaluations_in_words(budget)}" if re.fullmatch(r"\d+d?", str(budget)) else ""
+    direction = "higher" if cells.maximize else "lower"
     sentences = [
-        f"We ran {counted(len(cells.algorithms), 'algorithm')} on {counted(len(cells.instances), 'instance')}, with "
-        f"{runs}{f' of {budget:,} evaluations' if budget else ''} per algorithm and instance.",
-        f"The response was {results.scale}, to be {'maximized' if cells.maximize else 'minimized'}.",
+        f"We ran {algorithms} {times} on {instances}{limit}.",
+        f"We compared {response_in_words(results)}, where {direction} is better.",
     ]
+    if results.precision is not None:
+        sentences.append(f"Values of at most {results.precision:g} counted as equal.")
     if not cells.complete:
-        sentences.append(f"Of the {cells.counts.size:,} combinations, {(~cells.observed).sum():,} had no run.")
+        sentences.append(
+            f"Of the {cells.counts.size:,} combinations of algorithm and instance, "
+            f"{(~cells.observed).sum():,} had no run."
+        )
     if failed := int(results.failures.sum()):
-        how = "dropped" if results.failed == "drop" else "counted as worse than every finished run on the instance"
-        sentences.append(f"Failed runs ({failed:,}) were {how}.")
+        sentences.append(
+            f"The {counted(failed, 'failed run')} {'was' if failed == 1 else 'were'} {treatment(results)}."
+        )
     return " ".join(sentences)
 
 
@@ -52,6 +65,7 @@ def failure_notes(results: Results) -> list[str]:
 
 
 def study_provenance(results: Results) -> dict[str, str]:
+    """The seed and the versions that the runs were made with, as far as they are known."""
     study = results.provenance
     if "seed" not in study:
         return {"seed of the study": "not recorded with these results"}
@@ -64,3 +78,56 @@ def treatment(results: Results) -> str:
     if factor := penalty_factor(results.failed):
         return f"counted as {factor:g} times the cutoff of {results.cutoff:g}"
     return "dropped" if results.failed == "drop" else "counted as worse than every finished run on the instance"
+
+
+def uneven_gaps(cells: Cells) -> str:
+    """A sentence on the algorithms that lack far more instances than the others, if there are any.
+
+    Gaps are uneven if chance would rarely give one algorithm so many, or if it lacks a quarter more than another.
+    """
+    gaps, (n, k) = (~cells.observed).sum(axis=0), cells.observed.shape
+    if k < 2 or not gaps.any():
+        return ""
+    unlikely = special.bdtrc(gaps - 1, gaps.sum(), 1 / k) < 0.05 / k
+    uneven = (gaps > 0) & (unlikely | (4 * (gaps - gaps.min()) >= n))
+    if not uneven.any():
+        return ""
+    lacking = listing(
+        (f"{cells.algorithms[code]} lacks {gaps[code]:,}" for code in np.argsort(-gaps, kind="stable") if uneven[code]),
+        4,
+    )
+    return (
+        f"The gaps are uneven: {lacking} of the {n:,} instances. If runs are missing because they went badly, "
+        "that flatters."
+    )
+
+
+def evaluations_in_words(budget: object) -> str:
+    """500 or "100d" for a sentence."""
+    count = int(str(budget).removesuffix("d").replace(",", ""))
+    return f"{count:,} evaluations{' per dimension' if str(budget).endswith('d') else ''}"
+
+
+def response_in_words(results: Results) -> str:
+    """What was compared, as a person would say it."""
+    name = results.roles.response.replace("_", " ")
+    if results.budget:
+        what = f"the best value of each run after {evaluations_in_words(results.budget)}"
+    else:
+        what = "the value that each run reached" if name == "value" else f"the {name} of each run"
+    if results.transform is None:
+        return what
+    against = results.transform.description.partition(" against ")[2]
+    offset = f" plus {results.transform.offset:g}" if results.transform.offset else ""
+    return {
+        "log": f"the natural logarithm of {what}{offset}",
+        "rank": f"{what} by its rank among all runs on the same instance",
+        "relative-error": f"{what} by its relative distance from {against}",
+        "scale-invariant": f"{what} by its distance from {against}, as a share of the range on that instance",
+    }[results.transform.name]
+
+
+def heading(title: str, results: Results) -> str:
+    """A page's title, with the name of its data and their direction."""
+    name = f": {results.name}" if results.name else ""
+    return f"{title}{name} ({'higher' if results.maximize else 'lower'} {results.scale} is better)"

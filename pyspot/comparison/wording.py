@@ -1,83 +1,155 @@
-"""Sentences about a comparison that several commands share."""
+"""Sentences about a comparison that several commands share. Their words match the claim: ranks or means."""
 
 import math
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pyspot.comparison.pairs import Comparison
+from pyspot.comparison.pairs import MEANS, RANKS, Comparison
 from pyspot.comparison.sampling import Units
-from pyspot.document import confidence_level, number, p_phrase
+from pyspot.document import confidence_level, number, p_phrase, percent, records
 from pyspot.errors import counted, listing
+
+_LOSES = {MEANS: "has a worse mean than", RANKS: "ranks worse than"}
 
 
 def span(lower: float, upper: float) -> str:
+    """The limits of an interval."""
     return f"{precise(lower, lower, upper)} to {precise(upper, lower, upper)}"
 
 
 def precise(value: float, lower: float, upper: float) -> str:
     """Enough digits to tell the ends of its interval apart."""
-    width = upper - lower
-    finer = (
-        math.ceil(math.log10(abs(value) / width)) + 2 if value and math.isfinite(value) and 0 < width < math.inf else 0
-    )
-    return number(value, min(12, max(3, finer)))
+    width, digits = upper - lower, 3
+    if value and math.isfinite(value) and 0 < width < math.inf:
+        digits = min(12, max(3, math.ceil(math.log10(abs(value) / width)) + 2))
+    return number(value, digits)
+
+
+def estimate(value: float, lower: float, upper: float, interval: str) -> str:
+    """A number and, if it has one that says anything, its interval under this name."""
+    if not (math.isfinite(lower) or math.isfinite(upper)):
+        return number(value, 4)
+    return f"{precise(value, lower, upper)} ({interval} {span(lower, upper)})"
 
 
 def scope(units: Units, fixed: bool) -> str:
+    """What a claim is about."""
     if len(units.names) == 1:
         return "On this one instance"
     return f"On these {units.count()}" if fixed else f"On the class that these {units.count()} represent"
 
 
-def mean_with_interval(comparison: Comparison, row: "pd.Series[float]") -> str:
-    def interval(mean: float, lower: float, upper: float) -> str:
-        return f"{precise(mean, lower, upper)} ({confidence_level(comparison.alpha)} interval {span(lower, upper)})"
-
-    words = interval(row["mean"], row["lower"], row["upper"])
+def mean_with_interval(comparison: Comparison, row: dict[str, Any]) -> str:
+    """One row of the means."""
+    words = estimate(row["mean"], row["lower"], row["upper"], f"{confidence_level(comparison.alpha)} interval")
     if "geometric" in row:
         geometric = precise(row["geometric"], row["geometric_lower"], row["geometric_upper"])
         words += f", which is a geometric mean of {geometric}"
     return words
 
 
-def _gap(comparison: Comparison, first: str, second: str) -> str:
-    pairs = comparison.pairs
-    row = pairs[(pairs["a"] == first) & (pairs["b"] == second)].iloc[0]
-    what, (value, lower, upper) = (
-        "difference",
-        (row["difference"], row.get("lower", math.nan), row.get("upper", math.nan)),
-    )
-    if "ratio" in row:
-        what, (value, lower, upper) = "ratio", (row["ratio"], row["ratio_lower"], row["ratio_upper"])
-    interval = "" if math.isnan(lower) else f", interval {span(lower, upper)}"
-    return f"{what} {precise(value, lower, upper)}{interval}, {p_phrase(row['p'])}"
+def leader(comparison: Comparison, *, brief: bool = False) -> str:
+    """Who is first. Nobody is called best while a pair says otherwise."""
+    names, row = np.array(comparison.algorithms, dtype=object), records(comparison.means.iloc[:1])[0]
+    means = comparison.means["mean"].to_numpy()
+    what = "mean rank" if comparison.on_ranks else f"mean {comparison.scale}"
+    top = int(means.argmax() if comparison.maximize else means.argmin())
+    if top and means[top] != means[0]:
+        return f"{names[0]} comes first, since its pairs overrule the {what}, by which {names[top]} would."
+    a, b = comparison.places
+    direction = np.where(a == 0, comparison.wins, -comparison.wins)
+    is_doubted = comparison.separated | (comparison.has_gaps and not comparison.on_ranks)
+    rivals = np.where(a == 0, b, a)[((a == 0) | (b == 0)) & (direction < 0) & is_doubted]
+    if len(rivals):
+        return (
+            f"No algorithm is best: {names[0]} leads by {what}, "
+            f"but is behind {listing(names[rivals], 3)} where both ran."
+        )
+    level_with = names[means == means[0]]
+    value = number(row["mean"], 4) if brief else mean_with_interval(comparison, row)
+    return f"{listing(level_with, 4)} {'has' if len(level_with) == 1 else 'share'} the best {what}, {value}."
 
 
-def standings(comparison: Comparison, *, brief: bool = False) -> str:
-    """Who leads, and whom the leader or the control is separated from."""
-    names, row = np.array(comparison.algorithms, dtype=object), comparison.means.iloc[0]
-    level_with = names[comparison.means["mean"].to_numpy() == row["mean"]]
-    value = number(row["mean"]) if brief or math.isnan(row["lower"]) else mean_with_interval(comparison, row)
-    sentences = [
-        f"{listing(level_with)} {'has' if len(level_with) == 1 else 'share'} the best mean {comparison.scale}, {value}."
-    ]
-    subject = comparison.control or names[0]
+def standings(comparison: Comparison, subject: str | None = None) -> str:
+    """Whom the subject is separated from. By default that is the control, or else the first."""
+    subject = subject or comparison.control or comparison.algorithms[0]
+    names = np.array(comparison.algorithms, dtype=object)
     outcomes = comparison.outcomes[comparison.algorithms.index(subject)]
-    beaten, unseparated, better = names[outcomes == 1], names[outcomes == 0], names[outcomes == -1]
-    clauses = []
-    if len(beaten):
-        clauses.append(f"beats {listing(beaten, 4)}")
-    if len(better):
-        clauses.append(f"loses to {listing(better, 4)}")
-    if len(unseparated):
-        clauses.append(f"is not separated from {listing(unseparated, 4)}")
-    if len(untested := names[np.isnan(outcomes) & (names != subject)]):
-        clauses.append(f"shares too few instances with {listing(untested, 4)} for a test")
-    opening = f"The control {subject}" if comparison.control else subject if len(level_with) > 1 else "It"
-    sentences.append(f"{opening} {'; it '.join(clauses)}.")
-    if not brief and comparison.control is None and len(shown := beaten if len(beaten) else unseparated):
-        sentences.append(f"Against {shown[0]}: {_gap(comparison, subject, shown[0])}.")
-    if len(comparison.pairs) > 1:
-        sentences.append(f"Separated: {comparison.separated.sum():,} of {counted(len(comparison.pairs), 'pair')}.")
+    untested = np.isnan(outcomes) & (names != subject) & (comparison.control in (None, subject))
+    clauses = [
+        f"{words} {listing(names[chosen], 4)}"
+        for words, chosen in (
+            (comparison.claim, outcomes == 1),
+            (_LOSES.get(comparison.claim, "is usually behind"), outcomes == -1),
+            ("is not separated from", outcomes == 0),
+            ("shares too few instances for a test with", untested),
+        )
+        if chosen.any()
+    ]
+    opening = f"The control {subject}" if subject == comparison.control else subject
+    return f"{opening} {'. It '.join(clauses)}." if clauses else ""
+
+
+def separated_pairs(comparison: Comparison) -> str:
+    """How many there are, if there is more than one pair."""
+    total = len(comparison.pairs)
+    return f"Separated: {comparison.separated.sum():,} of {counted(total, 'pair')}." if total > 1 else ""
+
+
+def key_pair(comparison: Comparison, subject: str | None = None) -> dict[str, Any]:
+    """The pair that says most: the subject and the control, or the first and the nearest that it is separated from."""
+    if comparison.control is not None:
+        control = comparison.algorithms.index(comparison.control)
+        place = comparison.algorithms.index(subject) if subject and subject != comparison.control else int(control == 0)
+        return comparison.pair(place, control)
+    place = comparison.algorithms.index(subject) if subject else 0
+    outcomes = comparison.outcomes[place]
+    rivals = [*np.flatnonzero(outcomes == 1), *np.flatnonzero(~np.isnan(outcomes)), int(place == 0)]
+    return comparison.pair(place, int(rivals[0]))
+
+
+def amount(pair: dict[str, Any], comparison: Comparison, scale: str, units: Units) -> str:
+    """By how much a pair differs in the response's own units, and how often each is ahead."""
+    level, names = confidence_level(comparison.alpha), f"{pair['a']} and {pair['b']}"
+    if "median" in pair:
+        column, what = ("median_ratio", "ratio") if "median_ratio" in pair else ("median", f"difference in {scale}")
+        size = estimate(pair[column], pair[f"{column}_lower"], pair[f"{column}_upper"], f"this pair's {level} interval")
+        sentences = [f"The median {what} between {names} is {size}."]
+    else:
+        columns = ("ratio", "ratio_lower", "ratio_upper") if "ratio" in pair else ("difference", "lower", "upper")
+        size = estimate(pair[columns[0]], pair[columns[1]], pair[columns[2]], f"{level} interval")
+        sentences = [f"The {columns[0]} between {names} is {size}, {p_phrase(pair['p'])}."]
+        if math.isnan(pair["p"]):
+            return ""
+    if len(units.names) > 1:
+        sentences.append(
+            f"{pair['a']} wins on {units.count(pair['a_ahead'])}, "
+            f"ties on {pair['ties']:,} and loses on {pair['b_ahead']:,}."
+        )
+    if not math.isnan(pair.get("chance", math.nan)):
+        sentences.append(f"Its chance of a win on a new {units.kind} is {percent(pair['chance'])}.")
+    return " ".join(sentences)
+
+
+def contradictions(comparison: Comparison) -> str:
+    """Pairs whose own wins go against their ranks: those with the first algorithm, and those that are separated."""
+    pairs = comparison.pairs
+    if not comparison.on_ranks or "a_ahead" not in pairs:
+        return ""
+    a, b = comparison.places
+    against = np.sign((pairs["a_ahead"] - pairs["b_ahead"]).to_numpy()) * comparison.wins < 0
+    rows = np.flatnonzero(against & (comparison.separated | (a == 0) | (b == 0)))
+    if not len(rows):
+        return ""
+    sentences = ["Ranks depend on the whole field."]
+    for row, pair in zip(rows[:3], records(pairs.iloc[rows[:3]]), strict=True):
+        first, second = "ab" if comparison.wins[row] > 0 else "ba"
+        verb = RANKS if pair["p"] < comparison.alpha else "has a better mean rank than"
+        sentences.append(
+            f"{pair[first]} {verb} {pair[second]}, yet wins {pair[f'{first}_ahead']:,} and loses "
+            f"{pair[f'{second}_ahead']:,} against it."
+        )
+    if len(rows) > 3:
+        sentences.append(f"So it is for {counted(len(rows) - 3, 'more pair')}.")
     return " ".join(sentences)

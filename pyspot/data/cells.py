@@ -33,6 +33,7 @@ class Cells:
     means: Floats
     squares: Floats  # sums of squares within cells
     maximize: bool
+    whole: bool  # every run is a whole number, and so free of rounding
 
     @classmethod
     def of_runs(
@@ -50,7 +51,9 @@ class Cells:
         means = divide(np.bincount(cell, ordered, n * k), counts)
         means += divide(np.bincount(cell, ordered - means[cell], n * k), counts)  # identical runs get their own value
         squares = np.bincount(cell, (ordered - means[cell]) ** 2, n * k)
-        squares[squares <= counts * (ROUNDING * means) ** 2] = 0
+        whole = bool((values == np.floor(values)).all() and np.abs(values).max() <= 2**53)
+        if not whole:
+            squares[squares <= counts * (ROUNDING * means) ** 2] = 0
         return cls(
             *names,
             algorithms,
@@ -62,6 +65,7 @@ class Cells:
             means.reshape(n, k),
             squares.astype(float).reshape(n, k),
             roles.maximize,
+            whole,
         )
 
     @property
@@ -107,7 +111,9 @@ class Cells:
     @cached_property
     def rounding(self) -> Floats:
         """How far rounding may have moved each mean."""
-        return np.asarray(ROUNDING * (np.abs(self.means) + np.sqrt(divide(self.squares, self.counts))))
+        rounding = ROUNDING * (np.abs(self.means) + np.sqrt(divide(self.squares, self.counts)))
+        # Means of r and s whole numbers are equal, or at least 1 / (r s) apart.
+        return np.asarray(np.minimum(rounding, 0.25 / self.counts.max() ** 2) if self.whole else rounding)
 
     @cached_property
     def residuals(self) -> Floats:

@@ -61,6 +61,7 @@ class Results:
     provenance: Mapping[str, Any]
     traces: Traces | None
     budget: str | None
+    name: str = ""  # of the files
     _options: Mapping[str, Any]
 
     @takes(TableOptions)
@@ -156,6 +157,16 @@ class Results:
         values = values if self.precision is None else np.maximum(values, self.precision)
         return self._with_values(
             values, failures=has_failed(True, values), budget=str(Budget.parse(budget)), traces=None
+        )
+
+    def without_families(self) -> Self:
+        """The same instances, for a claim about just these. Then nothing was sampled, not even families."""
+        roles = self.roles
+        if roles.family is None:
+            return self
+        instance = roles.instance if roles.family in roles.instance else (roles.family, *roles.instance)
+        return self._replace(roles=replace(roles, family=None, instance=instance)).subset(
+            np.ones(len(self), dtype=bool)
         )
 
     def require_traces(self) -> Traces:

@@ -66,3 +66,8 @@ def spreadsheet(text: str) -> str:
 def from_spreadsheet(text: str) -> str:
     """Undo `spreadsheet`."""
     return text[1:] if text.startswith("'") and spreadsheet(text[1:]) == text else text
+
+
+def slug(title: str) -> str:
+    """A title as part of a file's name or of a label."""
+    return re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")

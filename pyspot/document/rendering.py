@@ -17,6 +17,12 @@ def _escape_latex(value: object) -> str:
     return value if isinstance(value, Typeset) else markup.latex(str(value))
 
 
+def _with_accents(text: str) -> Typeset:
+    """For the project's own references. BibTeX sorts and abbreviates bytes, so it needs commands for other letters."""
+    commands = {"ä": r"{\"a}", "ü": r"{\"u}", "é": r"{\'e}", "š": r"{\v s}", "Ø": r"{\O}"}
+    return Typeset(text.translate(str.maketrans(commands)))
+
+
 @cache
 def _environment(latex: bool) -> "Environment":
     import jinja2  # a command that prints only text should not wait for it
@@ -32,6 +38,7 @@ def _environment(latex: bool) -> "Environment":
     if not latex:
         return html
     # Braces and percent signs belong to LaTeX.
+    html.filters["accents"] = _with_accents
     return html.overlay(
         block_start_string="<%",
         block_end_string="%>",
@@ -45,5 +52,5 @@ def _environment(latex: bool) -> "Environment":
 
 
 def render(template: str, **values: object) -> str:
-    """Fill in a file of the folder `templates`: LaTeX if its name ends in .tex, and otherwise HTML."""
-    return _environment(template.endswith(".tex")).get_template(template).render(values)
+    """Fill in a file of the folder `templates`: LaTeX if its name ends in .tex or .bib, and otherwise HTML."""
+    return _environment(template.endswith((".tex", ".bib"))).get_template(template).render(values)

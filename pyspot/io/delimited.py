@@ -105,7 +105,8 @@ def _separator(lines: list[str], expected: set[str]) -> str:
         names, found = header.names, hits(header.names, expected)
         widths = [len(row) for row in rows[header.last_row + 1 :] if filled(row)]
         regular = sum(width - len(names) in (0, 1) for width in widths) / max(1, len(widths))
-        is_table = not header.is_data and regular >= 0.5 and (len(names) > 1 or found > 0)
+        # Messages of several lines make a table look irregular, but its header still has the expected names.
+        is_table = not header.is_data and (regular >= 0.5 or found > 1) and (len(names) > 1 or found > 0)
         return is_table, found, round(regular, 1) if len(names) > 1 else 0
 
     # With a tab that does not occur, the table has one column.

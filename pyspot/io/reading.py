@@ -15,7 +15,7 @@ from pyspot.data.intake.options import Names, as_tuple
 from pyspot.data.intake.saved import FACTOR
 from pyspot.data.results import Reference
 from pyspot.data.traces import Traces
-from pyspot.errors import InputError, check_choice
+from pyspot.errors import InputError, check_choice, listing
 from pyspot.io import logs, output, store, tables
 from pyspot.io.containers import is_container, unpack
 from pyspot.io.store import StoredTable
@@ -123,7 +123,9 @@ def _loaded(source: object, options: Reading) -> Results:
         files = [source] if isinstance(source, str | os.PathLike) else source
         if not isinstance(files, Sequence) or not files or not all(isinstance(one, str | os.PathLike) for one in files):
             raise InputError(f"Expected Results, a DataFrame, a dict of them or paths, not {type(source).__name__}.")
-        table = _read_files([Path(file) for file in files], options)
+        results = as_results(_read_files([Path(file) for file in files], options), options)
+        results.name = listing((Path(file).resolve().name for file in files), 3)
+        return results
     return as_results(table, options)
 
 

@@ -10,6 +10,7 @@ from scipy import special
 
 from pyspot.arrays import Floats
 
+_SPLINE_NODES = 4_000
 _WIDEST = 60.0  # a range of normals beyond this has a probability below the smallest float
 
 
@@ -57,8 +58,12 @@ def range_p(q: ArrayLike, k: int, df: float) -> Floats:
     values = np.nan_to_num(given.ravel(), posinf=1e150)
     if np.isinf(df):
         p = np.exp(_log_range_tail(k)(np.minimum(values, _WIDEST)))
-    else:
+    elif len(values) <= 2 * _SPLINE_NODES:
         p = _studentized_tail(values[:, None], k, df)
+    else:  # millions of pairs share one smooth curve
+        nodes = np.linspace(0, np.log1p(min(values.max(), 1e6) + 1), _SPLINE_NODES)
+        logs = np.log(np.maximum(_studentized_tail(np.expm1(nodes)[:, None], k, df), 1e-305))
+        p = np.exp(scipy.interpolate.CubicSpline(nodes, logs)(np.log1p(np.minimum(values, 1e6))))
     p = np.where(np.isinf(given.ravel()), 0, np.minimum(p, 1))
     return np.where(np.isnan(given), np.nan, np.where(given == 0, 1, p.reshape(given.shape)))
 

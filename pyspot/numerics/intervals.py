@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from pyspot.arrays import Floats, Ints, divide
 from pyspot.numerics.adjust import adjust_p
@@ -50,7 +49,15 @@ class Differences:
     below: Ints  # units on which a is lower
     above: Ints
     shared: Ints
-    chance_below: Floats  # that a is lower on a new unit
+
+    @property
+    def chance_below(self) -> Floats:
+        """That a is lower on a new unit: (wins + 1/2) / (units + 1), with a tie as half a win.
+
+        It needs no assumption about the differences, and so cannot contradict the counts.
+        """
+        wins = (self.shared + self.below - self.above) / 2
+        return np.where(self.shared > 0, (wins + 0.5) / (self.shared + 1), np.nan)
 
 
 def unit_differences(table: Floats, rounding: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats]:
@@ -107,11 +114,9 @@ def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
         df = np.array([estimate.df for estimate in layout.estimates])
         mean_variance = variances[:, a] + variances[:, b]
         df = two_sample_df(np.array([variances[:, a], variances[:, b]]), np.array([df[:, a], df[:, b]]))
-        chance = np.full(mean.shape, np.nan)
     else:
         mean_variance = divide(variance, shared)
         df = np.where(shared > 1, shared - 1, np.nan)
-        chance = _chance_below(mean, variance, df, wins=(shared + below - above) / 2, shared=shared)
     return Differences(
         mean=mean.mean(axis=0),
         error=np.sqrt(mean_variance.sum(axis=0)) / len(mean),
@@ -119,19 +124,7 @@ def differences(layout: Layout, a: Ints, b: Ints) -> Differences:
         below=below.sum(axis=0).astype(np.intp),
         above=above.sum(axis=0).astype(np.intp),
         shared=shared.sum(axis=0).astype(np.intp),
-        chance_below=chance.mean(axis=0),
     )
-
-
-def _chance_below(mean: Floats, variance: Floats, df: Floats, wins: Floats, shared: Floats) -> Floats:
-    """That a new difference is negative: P(t < -mean / (s sqrt(1 + 1 / n))) if the differences are normal.
-
-    Skewed differences can put the mean on one side and most units on the other. If the wins are more than two standard
-    deviations from what that chance predicts, it is (wins + 1/2) / (n + 1) instead. A tie is half a win.
-    """
-    normal = special.stdtr(df, divide(-mean, np.sqrt(variance + divide(variance, shared))))
-    plausible = np.abs(wins - shared * normal) <= 2 * np.sqrt(shared * normal * (1 - normal)) + 0.5
-    return np.where((variance > 0) & plausible, normal, (wins + 0.5) / (shared + 1))
 
 
 def pooled_variance(layout: Layout) -> tuple[float, float]:

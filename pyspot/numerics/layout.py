@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pyspot.arrays import ROUNDING, Bools, Floats, Ints, divide, observed_mean
+from pyspot.arrays import Bools, Floats, Ints, divide, observed_mean, rounding_of
 from pyspot.numerics.contrasts import Sizes
 
 
@@ -84,7 +84,7 @@ class Layout:
     @cached_property
     def rounding(self) -> Floats:
         """The floating-point slack of each cell. A difference within it is no difference."""
-        return ROUNDING * np.abs(self.table) if self.known_rounding is None else self.known_rounding
+        return rounding_of(self.table) if self.known_rounding is None else self.known_rounding
 
     @cached_property
     def complete(self) -> bool:

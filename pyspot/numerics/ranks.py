@@ -9,7 +9,6 @@ from scipy import special
 from pyspot.arrays import Floats, Ints, divide
 from pyspot.data.ranking import midranks
 from pyspot.numerics.distributions import chi2_p, f_p, range_critical, range_p, t_p
-from pyspot.numerics.layout import sign_test_p
 
 
 def scaled_ranks(table: Floats, rounding: Floats) -> Floats:
@@ -29,9 +28,11 @@ class Friedman:
     squares: float  # of the ranks about their mean
     instances: int
     replicates: int
+    least_p: float = 0.0  # that of a perfect order. The approximations must not make weaker data look stronger.
 
     @classmethod
     def of(cls, ranks: Floats) -> "Friedman":
+        """From ranks [instance, algorithm, replicate]."""
         n, k, r = ranks.shape
         return cls(ranks.sum(axis=(0, 2)), float(((ranks - (k * r + 1) / 2) ** 2).sum()), n, r)
 
@@ -50,14 +51,17 @@ class Friedman:
 
     @property
     def statistic(self) -> float:
+        """The chi-square, corrected for ties."""
         return self._between / self._variance if self.squares else 0.0
 
     @property
     def p(self) -> float:
+        """Of that statistic."""
         return chi2_p(self.statistic, self._k - 1)
 
     @property
     def residual_df(self) -> int:
+        """Of the ANOVA on the ranks."""
         return self.instances * (self._k * self.replicates - 1) - self._k + 1
 
     @property
@@ -67,24 +71,20 @@ class Friedman:
         return float(divide(rest * (rest > 1e-12 * self.squares), self.residual_df))
 
     def iman_davenport(self) -> tuple[float, float]:
-        """The F of an ANOVA on the ranks, and its p."""
+        """The F of an ANOVA on the ranks, and its p. If all instances rank alike, F is infinite and p is `least_p`."""
         runs = self.instances * self.replicates
         f = float(divide(self._between / runs / (self._k - 1), self._residual)) if self.squares else 0.0
-        return f, f_p(f, self._k - 1, self.residual_df) if np.isfinite(f) else self._unanimous_p
-
-    @property
-    def _unanimous_p(self) -> float:
-        """If all instances rank alike, F and t are infinite. So many agree on one pair with at most this chance."""
-        return float(sign_test_p(self.instances * self.replicates - 1))
+        return f, max(f_p(f, self._k - 1, self.residual_df), self.least_p) if np.isfinite(f) else self.least_p
 
     @property
     def _conover_error(self) -> float:
         return float(np.sqrt(2 * self.instances * self.replicates * self._residual))
 
     def conover_p(self, a: Ints, b: Ints) -> Floats:
+        """Of Conover's t test for each pair."""
         gaps = self.sums[a] - self.sums[b]
-        p = t_p(gaps / self._conover_error, self.residual_df) if self._conover_error else self._unanimous_p
-        return np.where(gaps == 0, 1.0, p)
+        p = t_p(gaps / self._conover_error, self.residual_df) if self._conover_error else 0
+        return np.where(gaps == 0, 1.0, np.maximum(p, self.least_p))
 
     def least_significant_difference(self, alpha: float) -> float:
         """Conover's, for rank sums."""
@@ -97,6 +97,7 @@ class Friedman:
         return float(np.sqrt(self.instances * self.replicates * size * (size + 1) / 12))
 
     def nemenyi_p(self, a: Ints, b: Ints) -> Floats:
+        """Of Nemenyi's test for each pair."""
         return range_p(np.abs(self.sums[a] - self.sums[b]) / self._untied_error, self._k, np.inf)
 
     def critical_difference(self, alpha: float) -> float:
@@ -153,3 +154,32 @@ def signed_rank(differences: Floats, rounding: Floats, *, exact: bool = True) ->
 def sign_p(below: Ints, above: Ints) -> Floats:
     """The two-sided binomial test. Ties are left out."""
     return np.asarray(np.minimum(1, 2 * special.bdtr(np.minimum(below, above), below + above, 0.5)))
+
+
+@cache
+def _rank_sum_tail(m: int, n: int) -> Floats:
+    """P(U <= u) for m and n untied values. The counts are the coefficients of prod (1 - x^(n + i)) / (1 - x^i)."""
+    counts = [1] + [0] * (m * n)
+    for i in range(1, m + 1):
+        for u in range(m * n, n + i - 1, -1):
+            counts[u] -= counts[u - n - i]
+        for u in range(i, m * n + 1):
+            counts[u] += counts[u - i]
+    return np.cumsum(np.array(counts, dtype=float)) / float(sum(counts))
+
+
+def rank_sum(values: Floats, rounding: Floats, m: int) -> tuple[Floats, Floats]:
+    """Wilcoxon's test of the first m values of each row against the others: the two-sided p, and A12.
+
+    Vargha and Delaney's A12 is the chance that one of the first is lower, with a tie as half. As in R, p is exact
+    below 50 values on each side without ties, and else normal with a continuity correction.
+    """
+    total = values.shape[1]
+    n, ranks = total - m, midranks(values, rounding) - (total + 1) / 2
+    excess, squares = ranks[:, :m].sum(axis=1), (ranks**2).sum(axis=1)
+    z = divide(np.maximum(np.abs(excess) - 0.5, 0), np.sqrt(m * n * squares / (total * (total - 1))))
+    p = np.where(squares > 0, 2 * special.ndtr(-z), 1.0)
+    if max(m, n) < 50:
+        untied = squares == total * (total**2 - 1) / 12
+        p[untied] = np.minimum(1, 2 * _rank_sum_tail(m, n)[(m * n / 2 - np.abs(excess[untied])).astype(int)])
+    return p, 0.5 - excess / (m * n)

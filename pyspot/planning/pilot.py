@@ -9,8 +9,10 @@ from pyspot.comparison.estimability import check_estimable
 from pyspot.comparison.sampling import sampled_units
 from pyspot.data import Results
 from pyspot.errors import InputError
+from pyspot.numerics.basis import FEWEST_FOR_RANKS, tails
 from pyspot.numerics.components import limits
 from pyspot.numerics.contrasts import orthonormal
+from pyspot.planning.resampling import Deviations
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,15 @@ class PilotFactor:
 
     @property
     def interaction(self) -> float:
+        """The variance that no replicate can reduce."""
         return max(0.0, self.observed - self.residual / self.replicates)
 
     def variance(self, replicates: int) -> float:
+        """With so many runs on each instance."""
         return self.interaction + self.residual / replicates
 
     def variance_limits(self, replicates: int, alpha: float) -> tuple[float, float]:
+        """A confidence interval for that variance."""
         parts = np.array([self.observed, self.residual * (1 / replicates - 1 / self.replicates)])
         lower, upper = limits(parts, np.array([self.df, max(1, self.residual_df)]), alpha)
         variance = self.variance(replicates)
@@ -41,6 +46,8 @@ class PilotFactor:
 
 @dataclass(frozen=True)
 class Pilot:
+    """`deviations` are there if the analysis of the new study will rest on ranks."""
+
     factors: tuple[PilotFactor, ...]
     algorithms: int
     groups: int  # combinations of features
@@ -49,14 +56,16 @@ class Pilot:
     units: str
     size: int
     scale: str
+    deviations: Deviations | None
 
     @classmethod
-    def of(cls, results: Results) -> "Pilot":
+    def of(cls, results: Results, basis: str | None) -> "Pilot":
+        """A pilot is taken as normal unless it is plain that it is not, since a fifth of normal ones look doubtful."""
         cells = results.cells
         units, k = sampled_units(cells), len(cells.algorithms)
         if k < 2 or len(units.names) < 2:
             raise InputError(f"A pilot needs at least two algorithms on at least two {units.plural}.")
-        check_estimable(units.layout, cells)
+        check_estimable(units.layout, cells, units.features)
         layout = units.layout
         replicates = 1 / float(np.mean(1 / cells.counts[cells.observed]))
         size = len(cells.instances) / len(units.names)
@@ -73,6 +82,10 @@ class Pilot:
                 "The pilot's differences do not vary, so it gives no variance to plan with. Add instances."
             )
         replicated = cells.stochastic
-        return cls(
-            tuple(factors), k, len(layout.members), size, replicated, units.plural, len(units.names), results.scale
-        )
+        deviations = None
+        if basis == "ranks" or (
+            basis is None and len(units.names) >= FEWEST_FOR_RANKS and not tails(layout, 0.99).look_normal
+        ):
+            deviations = Deviations.of(cells, units, replicates, basis == "ranks")
+        described = units.plural, len(units.names), results.scale
+        return cls(tuple(factors), k, len(layout.members), size, replicated, *described, deviations)

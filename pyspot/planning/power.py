@@ -13,6 +13,7 @@ _SIMULATE_BELOW = 80  # degrees of freedom. Beyond them the rotation test and th
 
 
 def f_power(levels: int, df: int, noncentrality: float, alpha: float) -> float:
+    """Of the F test against the interaction, for df + 1 instances."""
     df1, df2 = levels - 1, (levels - 1) * df
     # The noncentral F does not converge for values that leave no doubt anyway.
     return 1 - float(special.ncfdtr(df1, df2, min(noncentrality, 1e7), special.fdtri(df1, df2, 1 - alpha)))
@@ -36,4 +37,5 @@ def rotation_power(levels: int, df: int, noncentrality: float, alpha: float) -> 
 
 
 def noncentrality(instances: int, difference: float, variance: float) -> float:
+    """n D^2 / (2 variance)"""
     return instances * difference**2 / 2 / variance if variance else math.inf

@@ -9,7 +9,7 @@ import pandas as pd
 from pyspot.analysis.result import Analysis
 from pyspot.analysis.sections import comparison_tables
 from pyspot.arrays import Ints
-from pyspot.comparison.provenance import study_provenance
+from pyspot.comparison.provenance import heading, study_provenance, treatment
 from pyspot.document import Document, Section, Table, number, records
 from pyspot.errors import counted, listing
 from pyspot.racing.live import Live
@@ -85,8 +85,10 @@ class Race(Document):
         if self.skipped:
             notes.append(f"Instances skipped, because a candidate had no value there: {listing(self.skipped)}.")
         if self.source.failed:
-            dropped = not isinstance(self.source, Live) and self.source.results.failed == "drop"
-            notes.append(f"{counted(self.source.failed, 'failed run')} {'dropped' if dropped else 'counted as worst'}.")
+            how = "counted as worst"
+            if isinstance(self.source, Replay) and self.source.results.failed != "worst":
+                how = treatment(self.source.results)
+            notes.append(f"{counted(self.source.failed, 'failed run')} {how}.")
         return notes
 
     def sections(self) -> list[Section]:
@@ -112,6 +114,16 @@ class Race(Document):
             Section("Log", [Table("Log", self.log, MARKERS, {"mean_best": lambda mean: number(mean, 7)}, most=200)]),
         ]
 
+    def brief(self) -> list[Section]:
+        """Without the log, which the race has printed as it went."""
+        return self.sections()[:-1]
+
+    def heading(self) -> str:
+        """The title of the page."""
+        if isinstance(self.source, Live):
+            return f"{self.title} ({'higher' if self.source.maximize else 'lower'} is better)"
+        return heading(self.title, self.source.results)
+
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
         rules = self.rules
@@ -125,7 +137,8 @@ class Race(Document):
         )
         return " ".join(
             [
-                f"We raced {self.history.shape[1]:,} candidates {where} (Birattari 2002), with a confidence level of "
+                f"We raced {self.history.shape[1]:,} candidates {where} (Birattari et al. 2002), "
+                "with a confidence level of "
                 f"{rules.confidence:g}{limit}. From instance {rules.first_test} on, candidates were dropped by {rule}.",
                 f"The race used {counted(self.runs, 'run')} on {counted(self.instances, 'instance')}.",
                 *self.notes(),

@@ -4,37 +4,43 @@ import os
 import re
 from pathlib import Path
 
-from pyspot.document import Document, Table
+from pyspot.document import Document, Table, markup
+from pyspot.document.references import bibtex, cited_in
+from pyspot.errors import check_number
 from pyspot.io.output import write_files
+from pyspot.options import FIGURE_WIDTH, option
 from pyspot.report.illustrations import illustrations
 
 _TABLE_FORMS = {"tex": Table.to_latex, "md": Table.to_markdown, "csv": Table.to_csv}
 _FIGURE_FORMS = ("pdf", "svg", "png")
 
 
-def export(result: Document, folder: str | os.PathLike[str]) -> list[Path]:
+def export(result: Document, folder: str | os.PathLike[str], *, width: float = FIGURE_WIDTH) -> list[Path]:
     """Write every table as LaTeX, Markdown and CSV, every figure as PDF, SVG and PNG, and the methods paragraph.
 
     Args:
         result: what `analyze`, `test`, `race`, `plan` or `paper.reproduce` returned.
         folder: it is made if need be. An earlier export there is replaced, and nothing else is.
+        width: of the figures, in inches. The default is a column of a two-column paper, and 7.16 spans both.
 
     Returns:
         The files.
     """
+    check_number(option("width"), width, 2.5, 20, closed=True)
     files: dict[str, bytes] = {}
     for figure in illustrations(result):
-        images = zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS), strict=True)
+        images = zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS, width=width), strict=True)
         files |= {f"figure-{figure.name}.{kind}": image for kind, image in images}
     for title, table in result.tables().items():
         files |= {f"{_file_name(title)}.{kind}": form(table).encode() for kind, form in _TABLE_FORMS.items()}
     if methods := result.methods():
-        files["methods.txt"] = f"{methods}\n".encode()
+        files["methods.txt"] = "\n\n".join([methods, *result.references()]).encode() + b"\n"
+        files["references.bib"] = bibtex(cited_in(methods)).encode()
     return write_files(folder, "export", files, lambda path: _exported_by_first_release(path, path.name in files))
 
 
 def _file_name(title: str) -> str:
-    return "table-" + re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
+    return f"table-{markup.slug(title)}"
 
 
 _FIRST_FIGURES = re.compile(

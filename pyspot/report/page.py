@@ -24,7 +24,7 @@ def closing_sections(result: Document) -> list[Section]:
     table = Table("Software and seeds", pd.DataFrame(list(versions.items()), columns=["item", "value"]))
     sections = [Section("Versions", [table])]
     if methods := result.methods():
-        sections.insert(0, Section("Methods", [methods]))
+        sections.insert(0, Section("Methods", [methods, *result.references()]))
     return sections
 
 
@@ -36,7 +36,12 @@ def page_of(result: Document, title: str | None = None) -> str:
     ]
     sections = [*result.sections(), *closing_sections(result)]
     return render(
-        "page.html", title=title or result.title, opening=result.opening(), sections=sections, figures=figures
+        "page.html",
+        title=title or result.heading(),
+        in_notebook=False,
+        opening=result.opening(),
+        sections=sections,
+        figures=figures,
     )
 
 

@@ -283,13 +283,13 @@ def test_trimming_and_simplification_happen_only_on_request():
 def test_the_audit():
     frame = without_cells(simulated(3, 5, 3), ("a01", "i002")).drop(index=0)
     frame.loc[(frame["instance"] == "i004") & (frame["algorithm"] != "a00"), "value"] = 7
-    audit = ps.analyze(pd.concat([frame, frame.loc[[1]]])).audit
+    audit = ps.analyze(pd.concat([frame, frame.loc[[1]]]), ignore="run").audit
     assert audit.table[["runs", "missing_runs", "missing_cells", "cells_without_variance"]].to_numpy().tolist() == [
         [15, 0, 0, 0],
         [12, 3, 1, 1],
         [15, 0, 0, 1],
     ]
-    assert (audit.duplicates, audit.tied_instances, audit.direction) == (1, 1, "minimize")
+    assert (audit.duplicates, audit.tied_instances, audit.direction) == (5, 1, "minimize")
 
 
 @pytest.mark.parametrize(

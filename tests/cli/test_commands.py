@@ -69,7 +69,7 @@ def test_each_command_prints_a_verdict_and_writes_a_page(command):
         (["analyze", "runs.csv", "--report", "runs.csv"], "must end in .html"),
         (["analyze", "runs.csv", "--report", "runs.csv/page.html"], "runs.csv"),
         (["test", "runs.csv", "--pairwise", "wilcox"], "Did you mean 'wilcoxon'"),
-        (["race", "runs.csv", "--workers", 2], "belongs to a study file"),
+        (["race", "runs.csv", "--workers", 2], "belongs to a study"),
         (["race", ROOT / "examples/landscapes.toml", "--maximize"], "option of a live race"),
         (["plan", "runs.csv", "--difference", 1, "--fixed-instances"], "does not apply"),
         (["run", "runs.csv"], "runs.csv"),

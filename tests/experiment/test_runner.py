@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from support import ROOT, python, wait_until
+from support import python, timeless, wait_until
 
 import pyspot as ps
 from pyspot.experiment import Runner
@@ -38,11 +38,11 @@ def stored(path="runs.db"):
 
 
 def test_every_way_of_running_gives_one_table():
-    expected = ps.run(design()).frame
+    expected = timeless(ps.run(design()))
     assert len(expected) == 24 == expected["seed"].nunique()
     for options in ({"workers": 2}, {"store": "runs.db"}, {"store": "runs.db", "workers": 0}):
-        pd.testing.assert_frame_equal(ps.run(design(), **options).frame, expected)
-    pd.testing.assert_frame_equal(ps.read_results("runs.db").frame, expected)
+        pd.testing.assert_frame_equal(timeless(ps.run(design(), **options)), expected)
+    pd.testing.assert_frame_equal(timeless(ps.read_results("runs.db")), expected)
     assert not set(ps.run(design(seed=4)).frame["value"]) & set(expected["value"])
 
 
@@ -50,7 +50,7 @@ def test_growing_a_design_computes_only_the_new_runs():
     ps.run(design(), store="runs.db")
     before = stored()  # with the seconds that each took
     larger = design(instances=5, replicates=3, algorithms=[ps.RandomSearch, one_point, ps.grid(ps.ES, mu=[2, 3, 4])])
-    pd.testing.assert_frame_equal(ps.run(larger, store="runs.db").frame, ps.run(larger).frame)
+    pd.testing.assert_frame_equal(timeless(ps.run(larger, store="runs.db")), timeless(ps.run(larger)))
     assert before < stored() and len(stored()) == 5 * 3 * 5
 
 
@@ -80,18 +80,9 @@ def test_a_second_writer_and_foreign_files_are_refused():
         ps.run(design(), store="notes.db")
     assert Path("notes.db").read_text() == "my notes " * 200
     with closing(sqlite3.connect("runs.db")) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(ps.StoreError, match="has format 2"):
+        connection.execute("PRAGMA user_version = 3")
+    with pytest.raises(ps.StoreError, match="has format 3"):
         ps.read_results("runs.db")
-
-
-def test_a_store_of_format_1_opens_and_resumes():
-    with closing(sqlite3.connect("runs.db")) as connection:
-        connection.executescript((ROOT / "tests" / "io" / "store_format_1.sql").read_text())
-    before, old = stored(), ps.read_results("runs.db").frame
-    same = design(algorithms=ps.grid(ps.ES, mu=[2, 4]), instances=2)
-    pd.testing.assert_frame_equal(old, ps.run(same).frame)
-    assert len(ps.run(replace(same, instances=3), store="runs.db")) == 12 and before < stored()
 
 
 def test_factors_and_features_reach_the_analysis():
@@ -189,3 +180,34 @@ def test_a_time_limit_ends_the_whole_process_group():
     assert program(code, time_limit=1.5)("x", None, np.random.default_rng()).status == "timeout"
     pid = int(Path("pid").read_text())
     wait_until(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie", 10)
+
+
+def test_the_runner_evaluates_any_run_and_takes_new_configurations():
+    whole = ps.run(design(algorithms=ps.grid(ps.ES, mu=[2, 3]), instances=9, replicates=3)).frame
+    expected = whole.set_index(["algorithm", "instance", "replicate"])["value"]
+    with Runner(design(algorithms=ps.grid(ps.ES, mu=[2])), store="runs.db") as runner:
+        assert runner.add(ps.grid(ps.ES, mu=[3])) == [1]
+        values = runner.evaluate(np.array([[1, 8, 3], [0, 0, 1], [1, 2, 2]]))
+    assert values.tolist() == expected[[("ES(mu=3)", "9", 3), ("ES(mu=2)", "1", 1), ("ES(mu=3)", "3", 2)]].tolist()
+    assert sorted(ps.read_results("runs.db").frame["value"]) == sorted(values)
+    with closing(sqlite3.connect("runs.db")) as connection:
+        assert connection.execute("SELECT parameters FROM members WHERE name = 'ES(mu=3)'").fetchone() == ('{"mu": 3}',)
+
+
+def test_a_folder_is_analysed_in_its_current_design():
+    ps.run(design(instances=5, replicates=3), store="runs.db", workers=0)
+    smaller = ps.run(design(algorithms=ps.grid(ps.ES, mu=[2, 3])), store="runs.db", workers=0)
+    pd.testing.assert_frame_equal(ps.read_results("runs.db").frame, smaller.frame)
+    before = stored()
+    assert len(ps.run(design(instances=5, replicates=3), store="runs.db", workers=0)) == 45 and stored() == before
+
+
+@pytest.mark.parametrize(("budget", "expected"), [("20d", {40, 60}), (lambda dimension: 10 + dimension**2, {14, 19})])
+def test_a_budget_may_depend_on_the_dimension(budget, expected):
+    study = replace(
+        design(algorithms=[ps.ES, ps.RandomSearch], budget=budget),
+        problems=ps.grid(ps.GaussianLandscapes, dimension=[2, 3]),
+    )
+    assert set(ps.run(study, store="runs.db", workers=0).frame["evaluations"]) == expected
+    with pytest.raises(ps.StoreError, match="holds runs with budget"):
+        ps.run(replace(study, budget=lambda dimension: 11 * dimension), store="runs.db", workers=0)

@@ -36,7 +36,7 @@ SAVED = {
     "Windows": TEXT.replace("\n", "\r\n"),
     "index": CLEAN.to_csv(),
     "joined": CLEAN[:9].to_csv(index=False) + CLEAN[9:].to_csv(index=False),
-    "empty cells": TEXT + "NA,i000,3,\nNone,i009,1,NA\n",
+    "remarks": TEXT + "\nMade on Monday\n",
     "wide": CLEAN.pivot(index=["instance", "run"], columns="algorithm", values="value").to_csv(),
     "shuffled": CLEAN.sample(frac=1, random_state=0).to_csv(index=False),
 }
@@ -80,16 +80,16 @@ def test_01_and_1_are_two_instances():
         ("algorithm,instance,value\na,1,3\na,2,fast\n", "Column 'value', row 3: 'fast' is not a number"),
         (
             "algorithm;instance;value\na;1;1,234\na;2;2,500\n",
-            "row 2: '1,234' could have decimals or thousands. Give --decimal",
+            "row 2: '1,234' could have decimals or thousands. Give `decimal=','`",
         ),
-        ("algorithm,instance,value\nES,1,3\nes,2,4\n", "row 3: 'es' and 'ES' differ only in case. Give --case"),
+        ("algorithm,instance,value\nES,1,3\nes,2,4\n", "row 3: 'es' and 'ES' differ only in case. Give `case='fold'`"),
         ("algorithm,instance,value\na,,3\n", "Column 'instance', row 2"),
-        ("algorithm,problem,value\na,p,3\na,q,4\nb,p,5\nb,q,6\n", "say so with --instance"),
-        ("solver,instance,value\na,p,3\na,q,4\nb,p,5\nb,q,6\n", "say so with --algorithm"),
-        ("algorithm,instance,cost\na,p,3\nb,p,4\n", "--response"),
-        ("algorithm,instance,value,status\na,p,3,odd\n", "--ok"),
+        ("algorithm,problem,value\na,p,3\na,q,4\nb,p,5\nb,q,6\n", "say so with `instance`"),
+        ("solver,instance,value\na,p,3\na,q,4\nb,p,5\nb,q,6\n", "say so with `algorithm`"),
+        ("algorithm,instance,cost\na,p,3\nb,p,4\n", "`response`"),
+        ("algorithm,instance,value,status\na,p,3,odd\n", "`ok`"),
         ("algorithm,instance,value\na,p,3,5\nb,p,4\na,q,1\na,r,1\n", "more cells than the header"),
-        ("instance,a,b\np,1,2\nq,3,4\nMean,2,3\n", "a summary, not an instance"),
+        ("p1,1.5,2.5\np2,3.5,4.5\np3,2.5,3.5\n", "has no header"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_gets_a_message(text, words):
@@ -97,10 +97,10 @@ def test_what_is_wrong_or_ambiguous_gets_a_message(text, words):
         read(text)
 
 
-@pytest.mark.parametrize("mark", ["inf,ok", "timeout,ok", "0,failed", ",Timed out"])
+@pytest.mark.parametrize("mark", ["inf,ok", "timeout,ok", "0,failed", ",ok", "NaN,ok", "#DIV/0!,ok", ",Timed out"])
 def test_a_failed_run_is_never_dropped_silently(mark):
     text = f"algorithm,instance,value,status\na,p,1,ok\nb,p,3,ok\na,q,5,ok\nb,q,8,ok\na,q,{mark}\n"
-    with pytest.raises(ps.InputError, match=r"1 run failed.*--failed worst or --failed drop"):
+    with pytest.raises(ps.InputError, match=r"1 run failed.*`failed='worst'` or `failed='drop'`"):
         ps.analyze(read(text))
     assert read(text, failed="drop").cells.means.tolist() == [[1, 3], [5, 8]]
     assert read(text, failed="worst").cells.values[-1] > 8

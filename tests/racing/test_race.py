@@ -4,6 +4,7 @@ import pytest
 from support import frame_of, in_r, simulated, without_cells
 
 import pyspot as ps
+from pyspot.racing.racer import Racer, Rules
 
 # The rules, stated again with R's own tests.
 REFERENCE = """
@@ -44,7 +45,7 @@ def test_order_limit_and_log(capsys):
     frame = simulated(4, 12, 1, spread=0)[::-1]
     race = ps.race(frame, max_runs=27, first_test=3)
     assert race.history.index.tolist() == [f"i{number:03}" for number in range(11, 5, -1)] and race.runs == 24
-    assert "".join(line[1] for line in capsys.readouterr().out.splitlines()[2:]) == "xx===="
+    assert "".join(line[1] for line in capsys.readouterr().out.splitlines()[3:]) == "xx===="
     orders = [ps.race(frame, shuffle=seed, first_test=12, log=None).history.index.tolist() for seed in (1, 1, 2)]
     assert orders[0] == orders[1] != orders[2]
     with pytest.raises(ps.InputError, match="4 runs are needed"):
@@ -75,7 +76,7 @@ def test_a_live_race_equals_its_replay_and_resumes():
     live = ps.race(DESIGN, log=None)
     replayed = ps.race(ps.run(DESIGN), log=None)
     assert live.log["alive"].tolist() == replayed.log["alive"].tolist() and live.runs < 4 * 14
-    assert "solver(handicap=-1)" not in live.survivors and live.track.failed
+    assert "solver(handicap=-1)" not in live.survivors and live.source.failed
     ps.race(DESIGN, store="race.db", max_runs=12, log=None)
     pd.testing.assert_frame_equal(ps.race(DESIGN, store="race.db", workers=2, log=None).log, live.log)
     assert len(ps.read_results("race.db")) == live.runs
@@ -100,3 +101,26 @@ def test_confirm_uses_only_unseen_instances():
     assert sorted([*cells.instances, *replay.history.index]) == [f"i{number:03}" for number in range(30)]
     with pytest.raises(ps.InputError, match="never saw"):
         ps.confirm(replay, instances=29)
+
+
+def test_a_live_race_averages_all_replicates():
+    design = ps.Design(lambda rng: 0.0, ps.grid(solver, handicap=[0, 0.1]), instances=4, replicates=3)
+    expected = ps.run(design).frame.pivot_table("value", "instance", "algorithm")
+    race = ps.race(design, log=None)
+    np.testing.assert_allclose(race.history, expected.loc[race.history.index, race.history.columns])
+    assert race.runs == 24
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_failed_run_is_last_in_a_live_race(maximize):
+    design = ps.Design(lambda rng: 0.0, ps.grid(solver, handicap=[-1, 0, 0.1]), instances=4, maximize=maximize)
+    history = ps.race(design, log=None).history
+    assert set(history.idxmin(axis=1) if maximize else history.idxmax(axis=1)) == {"solver(handicap=-1)"}
+
+
+def test_the_racer_is_asked_and_told():
+    racer = Racer(["a", "b", "c"], False, Rules("friedman", 3, 0.95, None, None))
+    for task in range(3):
+        assert racer.ask().tolist() == [0, 1, 2]
+        step = racer.tell(str(task), np.array([2.0, 1, 3]) + task, np.zeros(3), 3)
+    assert step == ("-", 3, 1, "b", 2.0, 9) and racer.ask().tolist() == [1]

@@ -91,7 +91,7 @@ def interpret(
         frame, failures, traces = progress
     questions.check_outcomes(frame, unused)
     remarks = [name for name in options.get("remarks", ()) if name in unused]
-    questions.check_replicates(frame, roles, unused, remarks)
+    questions.check_replicates(frame, roles, unused, [*remarks, *options["settings"]])
     if remarks := [name for name in remarks if name != SOURCE]:
         notes.append(summaries.quoted("text column", remarks))
     return Interpreted(frame.reset_index(drop=True), roles, failures, tuple(notes), options, traces)

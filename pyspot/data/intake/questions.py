@@ -75,11 +75,11 @@ def check_replicates(frame: pd.DataFrame, roles: Roles, unused: Sequence[str], s
     run = combined(frame, roles.run, cell)
     repeated = not _all_distinct(run) and not _all_distinct(combined(frame, ignored, run))
     splitting = [name for name in unused if _names_another_problem(frame[name], instance, cell)]
-    if not _all_distinct(cell) and (repeated or not numbers):
+    if not _all_distinct(combined(frame, numbers, cell)):
         # Pooling over an ignored column was asked for, and so is pooling over all that follows from it.
         pooled = combined(frame, [name for name in ignored if 2 * frame[name].nunique() <= len(frame)], cell)
         splitter = _Splitter(frame[roles.response].to_numpy(), algorithm, instance, pooled)
-        known = [*suspects, *(unused if numbers else ())]
+        known = [*suspects, *(unused if numbers and repeated else ())]
         splitting += [name for name in unused if splitter.splits(frame[name], name in known)]
     if splitting:
         raise _splitting_question(frame, roles, list(dict.fromkeys(splitting)))

@@ -47,8 +47,8 @@ def with_roles(frame: pd.DataFrame, roles: Roles, settings: Mapping[str, Any]) -
     if len(roles.instance) == 1 and prefixes.get(roles.instance[0]) == INSTANCE:
         names[roles.instance[0]] = "instance"
     for name in frame.columns:
-        if name not in names and column_key(name) in set(names.values()):
-            names[name] = f"{IGNORED}{name} (unused)"
+        if name not in names and column_key(name.removeprefix(IGNORED)) in set(names.values()):
+            names[name] = f"{IGNORED}{name.removeprefix(IGNORED)} (unused)"
     # The order of the columns is the order of the factors.
     ordered = iter(name for name in roles.labels if name in prefixes)
     frame = frame[[next(ordered) if name in prefixes and name in roles.labels else name for name in frame.columns]]
@@ -81,6 +81,7 @@ def restore(frame: pd.DataFrame, given: Mapping[str, Any]) -> tuple[pd.DataFrame
             if prefix in header.removesuffix(name) and (column_key(name) not in named or still_names_the_instance):
                 saved[role] = name if role == "family" else [*as_tuple(saved.get(role)), name]
     options = saved | {name: value for name, value in given.items() if value is not None and not _is_empty(value)}
+    options["settings"] = as_tuple(saved.get("algorithm"))  # these are no measurements, whatever becomes of them
     options["ignore"] = (*as_tuple(saved.get("ignore")), *as_tuple(given.get("ignore")))
     return frame.set_axis(plain, axis=1), options
 

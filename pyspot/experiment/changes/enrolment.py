@@ -155,6 +155,7 @@ class Enrolment:
             if number in self._finished[kind]:
                 same_words = stored.description == member.description
                 change = "its settings, code or data" if same_words else f"{stored.description} to {member.description}"
+                change = (self.sources and self.sources.change(owner)) or change
                 raise changed(self._store, f"{kind} {member.name!r}", change, owner)
             self._store.forget_failed_runs(kind, number)
         number = self._store.put_member(kind, member, number)
