@@ -86,7 +86,7 @@ class Test(Document):
 
     @cached_property
     def lead(self) -> Comparison:
-        """The comparison as it is shown: without limits of the means that would separate other pairs than the verdict."""
+        """The comparison as shown: without limits of the means that would separate other pairs than the verdict."""
         comparison, means = self.comparison, self.comparison.means
         a, b = comparison.places
         apart = np.abs(means["mean"].to_numpy()[a] - means["mean"].to_numpy()[b]) > self.overall.least_difference

@@ -19,7 +19,7 @@ def _escape_latex(value: object) -> str:
 
 def _with_accents(text: str) -> Typeset:
     """For the project's own references. BibTeX sorts and abbreviates bytes, so it needs commands for other letters."""
-    commands = {"ä": r"{\"a}", "ü": r"{\"u}", "é": r"{\'e}", "š": r"{\v s}", "Ø": r"{\O}"}
+    commands: dict[str, str | int | None] = {"ä": r"{\"a}", "ü": r"{\"u}", "é": r"{\'e}", "š": r"{\v s}", "Ø": r"{\O}"}
     return Typeset(text.translate(str.maketrans(commands)))
 
 

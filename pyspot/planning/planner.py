@@ -23,7 +23,7 @@ class Planner:
     side: int | None = None
 
     def power(self, instances: int, replicates: int, *, rough: bool = False) -> float:
-        """For the factor whose effect is the hardest to see. A `rough` power is the F test's, and needs no simulation."""
+        """For the factor whose effect is the hardest to see. A `rough` power is the F test's, and is quick."""
         return min(self._power_for(factor, instances, replicates, rough) for factor in self.pilot.factors)
 
     def _power_for(self, factor: PilotFactor, instances: int, replicates: int, rough: bool) -> float:
