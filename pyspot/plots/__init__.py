@@ -3,16 +3,20 @@
 None uses pyplot or changes matplotlib's settings. Save one with `ax.figure.savefig(path)`.
 """
 
-from pyspot.plots.comparisons import critical_difference, differences, means, pair_matrix, predictions
+from pyspot.plots.canvas import figure_width
 from pyspot.plots.diagnostics import qq, residuals, variance_shares
+from pyspot.plots.groups import critical_difference, pair_matrix
+from pyspot.plots.interactions import interaction
+from pyspot.plots.intervals import differences, means, predictions
 from pyspot.plots.landscapes import instances
-from pyspot.plots.runs import boxes, interaction, per_instance
+from pyspot.plots.runs import boxes, per_instance
 from pyspot.plots.workflows import power_curves, race
 
 __all__ = [
     "boxes",
     "critical_difference",
     "differences",
+    "figure_width",
     "instances",
     "interaction",
     "means",

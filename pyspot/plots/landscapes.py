@@ -20,6 +20,13 @@ def instances(source: Instance | Sequence[Instance] | Design, figure: Figure | N
     """Up to 12 instances: a curve in one dimension, contours in two, and the series behind a forecasting task.
 
     In more dimensions it draws the first two, through the optimum if that is known and else through the centre.
+
+    Args:
+        source: instances that are functions of real variables, or a design with such instances.
+        figure: an empty one to draw in. By default, a new one.
+
+    Returns:
+        The figure.
     """
     if isinstance(source, Design):
         total = source.instance_count
@@ -29,13 +36,14 @@ def instances(source: Instance | Sequence[Instance] | Design, figure: Figure | N
         total, named = len(given), {str(number): one for number, one in enumerate(given[:_MOST], 1)}
     if not named or not all(isinstance(one, Instance) for one in named.values()):
         raise InputError("Only instances that are functions of real variables can be drawn.")
-    columns = 2 if len(named) == 4 else min(3, len(named))
+    columns = 2 if len(named) == 4 else min(2 if style.characters() < 70 else 3, len(named))
     lines = math.ceil(len(named) / columns)
-    figure = figure or style.new_figure(0.3 + lines * (4.2 if columns == 1 else 5.2 / columns))
-    for place, (name, instance) in enumerate(zip(style.fitted(list(named), 22, 2), named.values(), strict=True), 1):
+    figure = figure or style.new_figure(0.3 + lines * (2.4 if columns == 1 else 1.25))
+    for place, (name, instance) in enumerate(
+        zip(style.fitted(list(named), style.characters(0.7 / columns)), named.values(), strict=True), 1
+    ):
         ax = style.tidy(figure.add_subplot(lines, columns, place))
         _draw(ax, instance)
-        ax.tick_params(labelsize=8)
         ax.set_title(name if total > 1 else "", **TEXT)
     if total > len(named):
         figure.suptitle(f"The first {len(named)} of {total:,} instances", **TEXT)
@@ -56,6 +64,6 @@ def _draw(ax: Axes, instance: Instance) -> None:
     points = np.tile(instance.region.mean(axis=1) if optimum is None else optimum, (x.size, 1))
     points[:, 0], points[:, 1] = x.ravel(), y.ravel()
     contours = ax.contourf(x, y, instance.evaluate(points, rng).reshape(x.shape), 12, cmap="viridis")
-    ax.figure.colorbar(contours, ax=ax).ax.tick_params(labelsize=7)
+    ax.figure.colorbar(contours, ax=ax).ax.tick_params(labelsize=style.FONT_SIZE)
     if optimum is not None:
         ax.plot(*optimum[:2], "+", color="white")

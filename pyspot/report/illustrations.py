@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial, singledispatch
 from typing import Any
@@ -12,34 +12,43 @@ import matplotlib
 from pyspot import plots
 from pyspot.analysis import Analysis
 from pyspot.classical import Test
-from pyspot.document import Document
+from pyspot.comparison.pairs import Comparison
+from pyspot.document import Document, confidence_level, markup
 from pyspot.errors import InputError
+from pyspot.options import FIGURE_WIDTH
 from pyspot.planning import Plan
 from pyspot.racing import Race
 
 
 @dataclass(frozen=True)
 class Illustration:
+    """A figure that is drawn when it is needed.
+
+    Attributes:
+        section: the title of the section that shows it.
+        name: part of its file's name.
+        draw: returns the figure or its axes.
+    """
+
     section: str
     name: str
     caption: str
-    draw: Callable[[], Any]  # returns a figure or its axes
+    draw: Callable[[], Any]
 
-    def render(self, *formats: str, selectable: bool = False) -> list[bytes]:
-        """With `selectable`, an SVG holds text and not outlines, so a browser's fonts supply any script."""
-        settings: Any = {
-            "svg.hashsalt": self.name,
-            "svg.fonttype": "none" if selectable else "path",
-            "pdf.fonttype": 42,
-        }
+    def render(self, *formats: str, selectable: bool = False, width: float = FIGURE_WIDTH) -> list[bytes]:
+        """The figure in each format, `width` inches wide.
+
+        With `selectable`, an SVG holds text and not outlines, so a browser's fonts supply any script.
+        """
+        settings: Any = {"svg.hashsalt": self.name, "svg.fonttype": "none" if selectable else "path"}
         images = []
-        with matplotlib.rc_context(settings), warnings.catch_warnings():
+        with matplotlib.rc_context(settings), warnings.catch_warnings(), plots.figure_width(width):
             if selectable:
                 warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = self.draw().figure
             for kind in formats:
                 undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-                figure.savefig(image := io.BytesIO(), format=kind, dpi=200 if kind != "svg" else 150, metadata=undated)
+                figure.savefig(image := io.BytesIO(), format=kind, dpi=200 if kind == "svg" else 300, metadata=undated)
                 figure.set_layout_engine("none")  # the next format reuses this layout
                 images.append(image.getvalue())
         return images
@@ -47,111 +56,152 @@ class Illustration:
 
 @singledispatch
 def illustrations(result: object) -> list[Illustration]:
+    """The figures of a result."""
     if not isinstance(result, Document):
-        raise InputError(f"Expected the result of analyze, test, race or plan, not {type(result).__name__}.")
+        raise InputError(f"Expected a result, such as that of analyze or test, not {type(result).__name__}.")
     return []
 
 
-def _chosen(result: object, *entries: tuple[object, str, str, Callable[..., Any], str]) -> list[Illustration]:
-    return [
-        Illustration(section, name, caption, partial(plot, result))
-        for wanted, section, name, plot, caption in entries
-        if wanted
-    ]
+def _shows(lead: Comparison) -> str:
+    return "Mean ranks" if lead.on_ranks else f"Mean values of {lead.scale}"
 
 
-_BOXES = "Boxes span the quartiles, and whiskers reach the last run within 1.5 box lengths."
-_GROUPS = "No two algorithms that a bar joins are separated by the tests of pairs."
-_MATRIX = "The outcome of every pair."
+def _groups(result: Analysis | Test | Comparison, lead: Comparison, section: str) -> Illustration:
+    caption = (
+        f"{_shows(lead)}, with the best on the left. A bar joins algorithms of which no two are separated, "
+        f"at the level {lead.alpha:g}, by {lead.procedure}."
+    )
+    return Illustration(section, "critical-difference", caption, partial(plots.critical_difference, result))
+
+
+def _matrix(lead: Comparison) -> Illustration:
+    caption = (
+        f"The outcome of every pair, by {lead.procedure}. "
+        f"The algorithms are in the order of their mean {'ranks' if lead.on_ranks else 'values'}."
+    )
+    return Illustration("Ranking", "pair-matrix", caption, partial(plots.pair_matrix, lead))
+
+
+def _means(lead: Comparison, section: str, caveat: str = "") -> Illustration:
+    caption = f"{_shows(lead)}."
+    if lead.means["lower"].notna().any():
+        kind = "paired-comparison intervals" if "comparison_lower" in lead.means else lead.intervals
+        caption = f"{_shows(lead)}, with {confidence_level(lead.alpha)} {kind}. {caveat}".strip()
+    return Illustration(section, "means", caption, partial(plots.means, lead))
+
+
+def _runs(result: Analysis | Test, boxes: str, panels: str) -> Iterator[Illustration]:
+    scale = result.results.scale
+    caption = (
+        f"Values of {scale} in all runs. Boxes span the quartiles, and whiskers reach the last run within 1.5 box "
+        "lengths."
+    )
+    yield Illustration(boxes, "boxes", caption, partial(plots.boxes, result))
+    if len(result.results.cells.instances) > 1:
+        caption = f"Values of {scale} on single instances. Each panel has its own axis."
+        yield Illustration(panels, "per-instance", caption, partial(plots.per_instance, result))
+
+
+def _ranking(analysis: Analysis) -> Iterator[Illustration]:
+    lead = analysis.lead
+    has_pairs, has_limits = len(lead.pairs) > 0, len(lead.pairs) > 0 and lead.pairs["lower"].notna().any()
+    if has_limits:
+        caption = (
+            f"Differences in mean {'ranks' if lead.on_ranks else f'values of {lead.scale}'}, by {lead.procedure}. "
+            f"The {confidence_level(lead.alpha)} intervals hold for all pairs at once, and a pair is separated if its "
+            "interval excludes zero."
+        )
+        yield Illustration("Verdict", "differences", caption, partial(plots.differences, analysis))
+    if has_pairs and len(lead.means) > 2 and not lead.control:
+        yield _groups(analysis, lead, "Verdict")
+    caveat = "Overlap is no test of a pair." if has_pairs and "comparison_lower" not in lead.means else ""
+    yield _means(lead, "Ranking" if has_limits else "Verdict", caveat)
+    if has_pairs and len(lead.means) > 2:
+        yield _matrix(lead)
+
+
+def _levels(analysis: Analysis) -> Iterator[Illustration]:
+    for place, (level, lead) in enumerate(analysis.by_feature.items(), 1):
+        has_groups = len(lead.means) > 2 and not lead.control
+        figure = _groups(lead, lead, "By feature") if has_groups else _means(lead, "By feature")
+        caption = f"With {level}: {figure.caption[0].lower()}{figure.caption[1:]}"
+        yield Illustration("By feature", _level_name("level", place, level), caption, figure.draw)
+
+
+def _level_name(kind: str, place: int, level: str) -> str:
+    """The number keeps levels apart that differ only in what a file's name cannot hold."""
+    return markup.slug(f"{kind} {place} {level[:40]}")
+
+
+def _interactions(analysis: Analysis) -> Iterator[Illustration]:
+    cells, shows = analysis.results.cells, f"Mean values of {analysis.results.scale}"
+    draw = partial(plots.interaction, analysis)
+    if len(cells.algorithms) == 1:
+        return
+    factors, features = list(cells.factors.sizes), list(cells.features.sizes)
+    if cells.factors.crossed and len(factors) > 1:
+        caption = f"{shows} by {factors[0]} and {factors[1]}, averaged over all else."
+        yield Illustration("Tests", "factors", caption, partial(draw, x=factors[1], trace=factors[0]))
+    for place, feature in enumerate(features if cells.features.crossed else [], 1):
+        name = "features" if place == 1 else f"features-{place}"
+        section = "By feature" if analysis.by_feature else "Tests"
+        yield Illustration(section, name, f"{shows} at each level of {feature}.", partial(draw, x=feature))
+    if len(cells.instances) > 1:
+        caption = f"{shows} across the instances. Lines that are not parallel show an interaction."
+        yield Illustration("Model", "interaction", caption, draw)
+
+
+def _predictions(analysis: Analysis) -> Iterator[Illustration]:
+    if analysis.ranked or analysis.predictions is None:
+        return
+    caption = f"Values of {analysis.results.scale} to expect on a new {analysis.units.kind}"
+    if "level" not in analysis.predictions:
+        yield Illustration("Predictions", "predictions", f"{caption}.", partial(plots.predictions, analysis))
+        return
+    for place, level in enumerate(analysis.predictions["level"].unique(), 1):
+        draw = partial(plots.predictions, analysis, feature_level=level)
+        yield Illustration("Predictions", _level_name("predictions", place, level), f"{caption} with {level}.", draw)
+
+
+def _checks(analysis: Analysis) -> Iterator[Illustration]:
+    values = f"the values of {analysis.results.scale}"
+    if analysis.variances.table["share"].count() > 1:
+        caption = f"Where the variance of {values} comes from."
+        yield Illustration("Variance components", "variance-shares", caption, partial(plots.variance_shares, analysis))
+    if analysis.assumptions.residuals.any():
+        caption = f"Residuals of {values}. Normal ones show no pattern, and follow the line in the Q-Q plot."
+        yield Illustration("Assumptions", "residuals", caption, partial(plots.residuals, analysis))
 
 
 @illustrations.register
 def _(analysis: Analysis) -> list[Illustration]:
-    cells, lead = analysis.results.cells, analysis.lead
-    n, k = cells.means.shape
-    pairs, section = len(lead.pairs) > 0, "Ranks" if analysis.ranked else "Means and pairs"
-    means = "Each algorithm's mean. Overlap is no test, since the instances move all algorithms together."
-    by_differences = pairs and lead.pairs["lower"].notna().any()
-    factors, features = (list(own.sizes) * own.crossed for own in (cells.factors, cells.features))
-    factorial = partial(plots.interaction, x=factors[1], trace=factors[0]) if len(factors) > 1 else plots.interaction
-    featured = partial(plots.interaction, x=features[0]) if features else plots.interaction
-    return _chosen(
-        analysis,
-        (
-            by_differences,
-            "Verdict",
-            "differences",
-            plots.differences,
-            f"Differences by {lead.procedure}. A pair is separated if its interval excludes zero.",
-        ),
-        (
-            True,
-            section if by_differences else "Verdict",
-            "means",
-            plots.means,
-            means if k > 1 and n > 1 else "The mean.",
-        ),
-        (True, "Audit", "boxes", plots.boxes, f"All runs. {_BOXES}"),
-        (n > 1, "Audit", "per-instance", plots.per_instance, "The runs on each instance."),
-        (
-            analysis.assumptions.residuals.any(),
-            "Assumptions",
-            "residuals",
-            plots.residuals,
-            "Residuals should show no pattern, and follow the line in the Q-Q plot.",
-        ),
-        (
-            n > 1 and k > 1,
-            "Model",
-            "interaction",
-            plots.interaction,
-            "Lines that are not parallel show an interaction with the instances.",
-        ),
-        (len(factors) > 1, "Tests", "factors", factorial, "The first two factors, averaged over the rest."),
-        (bool(features) and k > 1, "Tests", "features", featured, "The algorithms at each level of the first feature."),
-        (
-            analysis.variances.table["share"].count() > 1,
-            "Variance components",
-            "variance-shares",
-            plots.variance_shares,
-            "Where the variance comes from.",
-        ),
-        (pairs and k > 2 and not lead.control, section, "critical-difference", plots.critical_difference, _GROUPS),
-        (pairs and k > 2, section, "pair-matrix", plots.pair_matrix, _MATRIX),
-        (
-            analysis.predictions is not None,
-            "Predictions",
-            "predictions",
-            plots.predictions,
-            f"What to expect on a new {analysis.units.kind}.",
-        ),
-    )
+    return [
+        *_ranking(analysis),
+        *_levels(analysis),
+        *_interactions(analysis),
+        *_runs(analysis, "Audit", "Single instances"),
+        *_predictions(analysis),
+        *_checks(analysis),
+    ]
 
 
 @illustrations.register
 def _(test: Test) -> list[Illustration]:
-    pairs, several = len(test.pairs) > 0, len(test.results.cells.instances) > 1
-    return _chosen(
-        test,
-        (pairs, "Verdict", "critical-difference", plots.critical_difference, _GROUPS),
-        (
-            True,
-            "Means and pairs",
-            "means",
-            plots.means,
-            "The means, with the minimal significant difference if there is one.",
-        ),
-        (pairs, "Means and pairs", "pair-matrix", plots.pair_matrix, _MATRIX),
-        (True, "Data", "boxes", plots.boxes, f"All runs. {_BOXES}"),
-        (several, "Data", "per-instance", plots.per_instance, "The runs on each instance."),
-    )
+    lead = test.lead
+    has_groups = len(lead.pairs) > 0 and not lead.control
+    return [
+        *([_groups(test, lead, "Verdict")] if has_groups else []),
+        _means(lead, "Ranking" if has_groups else "Verdict"),
+        *([_matrix(lead)] if len(lead.pairs) else []),
+        *_runs(test, "Data", "Data"),
+    ]
 
 
 @illustrations.register
 def _(race: Race) -> list[Illustration]:
-    return _chosen(race, (True, "Verdict", "race", plots.race, "The course of the race."))
+    return [Illustration("Verdict", "race", "The course of the race.", partial(plots.race, race))]
 
 
 @illustrations.register
 def _(plan: Plan) -> list[Illustration]:
-    return _chosen(plan, (True, "Verdict", "power", plots.power_curves, "Power by the size of the study."))
+    return [Illustration("Verdict", "power", "Power by the size of the study.", partial(plots.power_curves, plan))]

@@ -34,7 +34,11 @@ def page_of(result: Document, title: str | None = None) -> str:
         (figure, base64.b64encode(figure.render("svg", selectable=True)[0]).decode())
         for figure in illustrations(result)
     ]
-    sections = [*result.sections(), *closing_sections(result)]
+    sections = result.sections()
+    # A figure must not vanish because its section has no text.
+    titles = {section.title for section in sections}
+    missing = dict.fromkeys(figure.section for figure, _ in figures if figure.section not in titles)
+    sections = [*sections, *(Section(title, []) for title in missing), *closing_sections(result)]
     return render(
         "page.html",
         title=title or result.heading(),

@@ -1,0 +1,95 @@
+"""Names that fit their place, and keep what tells them apart."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pyspot.document import markup
+
+_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.")
+_BREAKABLE = re.compile(r"[^ /_,=…-]*[ /_,=…-]+(?<! -)(?<!=-)|[^ ]+ ?|.")
+_WORTH_DROPPING = 4  # characters
+
+
+def fitted(names: Sequence[str], width: int = 20, lines: int = 2) -> list[str]:
+    """Names in at most so many lines of `width` characters. Different names stay different.
+
+    What all names share goes first, then the middle. Names that still look alike get a number.
+
+    >>> fitted(["evolution strategy, mu=10, restarts", "evolution strategy, mu=20, restarts"], 12, 1)
+    ['…mu=10…', '…mu=20…']
+    """
+    distinct = list(dict.fromkeys(names))
+    whole = [markup.one_line(name) for name in distinct]
+    candidates = whole
+    for shorten in (_without_shared_ends, _without_shared_words):
+        if any(len(_wrapped(name, width)) > lines for name in candidates):
+            candidates = shorten(candidates)
+    short = [_fit(name, width, lines) for name in candidates]
+    for places in _alike(short):
+        for place, name in zip(places, _without_shared_ends([whole[place] for place in places]), strict=True):
+            short[place] = _fit(name, width, lines)
+    for places in _alike(short):
+        for place in places:
+            short[place] += f" [{place + 1}]"
+    by_name = dict(zip(distinct, short, strict=True))
+    return [by_name[name] for name in names]
+
+
+def _alike(texts: list[str]) -> list[list[int]]:
+    places = defaultdict(list)
+    for place, text in enumerate(texts):
+        places[text].append(place)
+    return [group for group in places.values() if len(group) > 1]
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Broken after a separator, or within a word that is longer than a line."""
+    lines = [""]
+    for piece in _BREAKABLE.findall(text):
+        if lines[-1] and len((lines[-1] + piece).rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+        while len(lines[-1].rstrip()) > width:
+            lines[-1:] = lines[-1][:width], lines[-1][width:]
+    return [line.strip() for line in lines]
+
+
+def _fit(name: str, width: int, lines: int) -> str:
+    most = width * lines
+    while len(parts := _wrapped(_cut(name, most), width)) > lines and most > 4:
+        most -= 1
+    return "\n".join(parts)
+
+
+def _without_shared_ends(names: list[str]) -> list[str]:
+    """A key stays with its value, as in mu=10."""
+    if len(names) < 2:
+        return names
+    words = [re.findall(r"[^ /,(_]+|.", name) for name in names]
+    for _ in ("beginning", "end"):
+        shared = len(os.path.commonprefix([name[:-1] for name in words]))
+        is_long = len("".join(words[0][:shared])) > _WORTH_DROPPING
+        words = [(["…", *name[shared:]] if is_long else name)[::-1] for name in words]
+    return ["".join(name) for name in words]
+
+
+def _without_shared_words(names: list[str]) -> list[str]:
+    if len(names) < 2:
+        return names
+    tokens = [_TOKEN.findall(name) for name in names]
+    shared = {word for word in set(tokens[0]).intersection(*tokens) if word.isalpha() and len(word) > 2}
+    marked = ["".join("…" if word in shared else word for word in name) for name in tokens]
+    return [re.sub(r"[ /,_=-]*…[ /,_=…]*", "…", name) for name in marked]
+
+
+def _cut(name: str, most: int) -> str:
+    """In the middle, but never through a number, whose rest would read as another one."""
+    if len(name) <= most:
+        return name
+    head, tail = (most - 1) // 2, len(name) - most // 2
+    for number in re.finditer(r"\d+(?:\.\d+)?", name):
+        head = number.start() if number.start() < head < number.end() else head
+        tail = number.end() if number.start() < tail < number.end() else tail
+    return f"{name[:head].rstrip('…')}…{name[tail:].lstrip('…')}"
