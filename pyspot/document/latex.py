@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from pyspot.document import markup
@@ -38,6 +39,7 @@ def _width(cell: Cell) -> float:
         _WIDTHS.get(letter, 0.57 if letter.isascii() and (letter.islower() or letter.isdigit()) else 0.84)
         for letter in cell.text
     )
+    ems += 4 * markup.latex(cell.text).count(markup.IF_UNICODE)  # their code points are printed
     ems += len(re.findall(r"\de[-+]\d", cell.text))
     return _FONT * ems * (1.15 if cell.bold else 1)
 
@@ -47,11 +49,7 @@ def _set(cell: Cell, is_number: bool, room: float, alignment: str = "t") -> Type
     if _width(cell) <= room or is_number:
         text = typeset(cell.text) if is_number else markup.latex(cell.text)
     else:
-        pieces = (
-            re.findall(r".{1,6}", cell.text, re.DOTALL)
-            if not cell.text.isascii()
-            else re.findall(r"[^\W_]{1,7}[\W_]{0,2}|.", cell.text, re.DOTALL)
-        )
+        pieces = re.findall(r"[A-Za-z0-9]{1,5}[ ,_/-]?|.", unicodedata.normalize("NFC", cell.text), re.DOTALL)
         # A break after a space or a comma is the best, but a name may have neither.
         broken = "".join(
             markup.latex(piece) + (r"\penalty900{}" if piece[-1].isalnum() else r"\allowbreak{}") for piece in pieces
@@ -63,7 +61,7 @@ def _set(cell: Cell, is_number: bool, room: float, alignment: str = "t") -> Type
 
 @dataclass(frozen=True)
 class _Float:
-    environment: str
+    environment: Typeset
     alignment: str
     head: list[Typeset]
     body: list[list[Typeset]]
@@ -83,7 +81,7 @@ def _floats(grid: Grid) -> list[_Float]:
     found = []
     for places in grid.side_by_side([width + _GAP for width in widths], _PAGE):
         part, rooms = grid.with_columns(places), [widths[place] for place in places]
-        environment = "table" if sum(rooms) + _GAP * len(rooms) <= _COLUMN else "table*"
+        environment = Typeset("table" if sum(rooms) + _GAP * len(rooms) <= _COLUMN else "table*")
         alignment = "".join("r" if numeric else "l" for numeric in part.numeric)
         head = [_set(Cell(text), False, room, "b") for text, room in zip(part.head, rooms, strict=True)]
         pages: list[list[list[Typeset]]] = [[]]

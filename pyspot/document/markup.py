@@ -29,6 +29,10 @@ for _letter, _name in zip("αβγδεζηθικλμνξοπρςστυφχψω", 
     if _letter in "γδθλξπσυφψω":
         _LATEX[_letter.upper()] = rf"\ensuremath{{\{_name.title()}}}"
 _LATEX.update(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+# The default encoding lacks these, and T1 has them.
+_LATEX.update({letter: rf"{{\fontencoding{{T1}}\selectfont {letter}}}" for letter in "«»ÐÞðþĄąĐđĘęĮįŊŋŲų‚„‹›"})
+_BEYOND_PDFLATEX = re.compile("[^ -ſȘșȚț–—‘’‚“”„‹›†‡•…€™←↑→↓]|[ĦħĸĿŀŉŦŧſ]")
+IF_UNICODE = r"\ifdefined\Umathchar"  # true in XeLaTeX and LuaLaTeX
 _LATEX_TABLE = str.maketrans(_LATEX)
 
 
@@ -43,13 +47,14 @@ def wrapped(paragraph: str) -> str:
 
 
 def latex(text: str) -> str:
-    r"""Text that LaTeX prints as it is.
+    r"""Text that LaTeX prints as it is. For a character that pdfLaTeX lacks, that one prints the code point.
 
     >>> print(latex("50% of EA_{λ}"))
     50\% of EA\_\{\ensuremath{\lambda}\}
     """
     escaped = unicodedata.normalize("NFC", one_line(text)).translate(_LATEX_TABLE)
-    return re.sub(r"-(?=-)", "-{}", escaped)
+    escaped = _BEYOND_PDFLATEX.sub(lambda found: rf"{{{IF_UNICODE} {found[0]}\else U+{ord(found[0]):04X}\fi}}", escaped)
+    return re.sub(r"-(?=-)|[!?](?=‘)|,(?=,)|'(?=')", r"\g<0>{}", escaped)  # no ligatures
 
 
 def markdown(text: str) -> str:

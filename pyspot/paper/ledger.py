@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyspot.document import Listing, Part, Table
+from pyspot.document import Listing, Part, Section, Table
 from pyspot.report import Illustration
 from pyspot.stats import AnovaTable, Fit
 
 UNEXPLAINED = "No known cause."
 COLUMNS = ["study", "quantity", "printed", "computed", "status", "note"]
+DIGITS = {"computed": "{:.7g}".format}
 
 
 def matches(printed: str, computed: float, *, constructed: bool = False, zero_below: float = 0.0) -> bool:
@@ -45,6 +46,12 @@ class Ledger:
         self.figures: list[Illustration] = []
         self._step = ""
 
+    def section(self) -> Section:
+        """The transcript, and then every printed number."""
+        frame = pd.DataFrame(self.rows, columns=COLUMNS).drop(columns="study")
+        table = Table(f"{self.title}: printed numbers", frame, formats=DIGITS, most=len(frame))
+        return Section(self.title, [*self.parts, table])
+
     def step(self, name: str, words: str) -> None:
         """Begin one of the paper's steps. Its name goes before the quantities that follow."""
         self._step = name
@@ -76,25 +83,27 @@ class Ledger:
         note: str = "",
         *,
         given: bool = False,
+        cause: str = "",
         differs_by: float = 0.0,
         zero_below: float = 0.0,
     ) -> None:
         """Compare one number, or several if `printed` has several.
 
         Args:
+            quantity, printed, computed: its name, the paper's digits and the value.
+            note: how the value was obtained, if not as the listing shows.
             given: it went into constructed data, and so cannot count as a match.
-            differs_by: the relative difference that the cause in `note` can explain.
+            cause, differs_by: a known cause of a difference, and the relative difference that it can explain.
             zero_below: numbers smaller than this are all an optimizer's zero, and match each other.
         """
         words, values = printed.split(), np.ravel(computed).astype(float)
         for place, (word, value) in enumerate(zip(words, values.tolist(), strict=True), 1):
             if matches(word, value, constructed=self._constructed, zero_below=zero_below):
-                status = "input" if given else "match"
-                why = "" if differs_by else note
+                status, why = "input" if given else "match", note
             else:
                 status = "differs"
                 explained = abs(value - float(word)) <= differs_by * abs(float(word))
-                why = note if explained else UNEXPLAINED
+                why = f"{cause} {note}".strip() if explained else UNEXPLAINED
             name = f"{quantity} [{place}]" if len(words) > 1 else quantity
             self.rows.append((self.study, f"{self._step} {name}", word, value, status, why))
 

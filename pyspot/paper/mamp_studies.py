@@ -12,6 +12,7 @@ from pyspot import plots, stats
 from pyspot.analysis import analyze
 from pyspot.data import Results
 from pyspot.document import p_phrase
+from pyspot.errors import listing
 from pyspot.numerics.distributions import chi2_p, f_p
 from pyspot.paper.data import INSTANCES, REPLICATES
 from pyspot.paper.ledger import Ledger
@@ -150,15 +151,28 @@ def _reml_route(ledger: Ledger, frame: pd.DataFrame, one_way: stats.AnovaTable) 
 def _pamer(ledger: Ledger, name: str, fit: stats.Fit, printed: dict[str, str], inexact: float = 0.0) -> None:
     """Check a table of `pamer.fnc`. Its first row may differ by the relative amount `inexact`."""
     table = stats.pamer(fit)
-    ledger.show(f"pamer.fnc({name})", table)
-    table = table.assign(explained_percent=(table["explained_percent"] * (1 - 1 / len(fit.data))).round(4))
+    tails = {
+        f"p_{bound}": [f_p(*row) for row in table[["F", "df", f"df2_{bound}"]].to_numpy(dtype=float)]
+        for bound in ("upper", "lower")
+    }
+    rescaled = table.assign(explained_percent=(table["explained_percent"] * (1 - 1 / len(fit.data))).round(4))
+    ledger.show(f"pamer.fnc({name})", table.assign(**tails))
+    ledger.say(
+        "The p-values are the upper tails of F. pamer.fnc subtracts from 1, and so gives 0 for the smallest. To match "
+        "the paper, the explained percentages were rescaled by (n - 1) / n, as in the old pamer.fnc, to "
+        f"{listing((f'{share:.4f}' for share in rescaled['explained_percent']), len(table))}."
+    )
     for column, words in printed.items():
-        note = _OLD_SHARE if column == "explained_percent" else ""
-        head, *rest = words.split()
-        # Only the first term, mut, is large enough for the old optimizer to show in the printed digits.
-        head_note = f"{_OLD_TOLERANCE} {note}".strip() if inexact else note
-        ledger.columns(f"pamer.fnc({name})", table, {column: head}, head_note, differs_by=inexact)
-        ledger.columns(f"pamer.fnc({name})", table.iloc[1:], {column: " ".join(rest)}, note)
+        for row, word in enumerate(words.split()):
+            note = _OLD_SHARE if column == "explained_percent" else ""
+            if column in tails and table[column].iloc[row] == 0:
+                note = f"R's subtraction gives 0. The upper tail is {tails[column][row]:.2g}."
+            # Only the first term, mut, is large enough for the old optimizer to show in the printed digits.
+            differs_by = 0 if row else inexact
+            cause = _OLD_TOLERANCE if differs_by else ""
+            ledger.columns(
+                f"pamer.fnc({name})", rescaled.iloc[row:], {column: word}, note, cause=cause, differs_by=differs_by
+            )
 
 
 def _polished(ledger: Ledger, fit: stats.Fit) -> stats.Fit:
@@ -180,7 +194,7 @@ def _polished(ledger: Ledger, fit: stats.Fit) -> stats.Fit:
 
 
 def _interactions(results: Results) -> Figure:
-    figure = new_figure(3)
+    figure = new_figure(2.2)
     for ax, factor in zip(figure.subplots(1, 2, sharey=True), ("sreco", "oreco"), strict=True):
         plots.interaction(results, ax, x=factor, trace="mut")
     return figure

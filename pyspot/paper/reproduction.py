@@ -12,7 +12,7 @@ from pyspot.document import Document, Part, Section, Table
 from pyspot.errors import counted
 from pyspot.io.output import write_files
 from pyspot.paper import data, mamp_studies, samp_studies
-from pyspot.paper.ledger import COLUMNS, UNEXPLAINED, Ledger
+from pyspot.paper.ledger import COLUMNS, DIGITS, UNEXPLAINED, Ledger
 from pyspot.report import Illustration
 from pyspot.report.illustrations import illustrations
 from pyspot.report.page import page_of
@@ -67,13 +67,13 @@ class Reproduction(Document):
             "printed summaries, because the paper's runs could not be recovered. Their raw values are not compared, "
             "and both SAMP studies are also run afresh.",
             Table("Printed numbers", counts),
-            Table("Differences", differing, formats={"computed": "{:.7g}".format}),
+            Table("Differences", differing, formats=DIGITS),
         ]
         return Section("Summary", parts)
 
     def sections(self) -> list[Section]:
-        """The summary, then each study's transcript."""
-        return [self.summary(), *(Section(study.title, study.parts) for study in self.studies)]
+        """The summary, then each study's transcript and printed numbers."""
+        return [self.summary(), *(study.section() for study in self.studies)]
 
     def methods(self) -> str:
         """A paragraph on where the data came from and what counts as a match."""
@@ -120,8 +120,8 @@ def reproduce() -> Reproduction:
         Bartz-Beielstein (2013), "Mixed Models in SPOT", section 5.
 
     Examples:
-        >>> reproduction = reproduce()  # doctest: +SKIP
-        >>> reproduction.unexplained.empty  # doctest: +SKIP
+        >>> reproduction = reproduce()
+        >>> reproduction.unexplained.empty
         True
     """
     rbridge.warm_up()

@@ -25,11 +25,11 @@ _STALLED = "From lme4 evaluated at theta = 0, where the optimizer of 2012 stalle
 
 def qq_pair(frame: pd.DataFrame) -> Figure:
     """Q-Q plots of the response before and after the logarithm."""
-    figure = new_figure(3)
+    figure = new_figure(2)
     for ax, column, title in zip(
         figure.subplots(1, 2), ("y", "yLog"), ("(a) before the log", "(b) after the log"), strict=True
     ):
-        plots.qq(frame[column], ax, label=column).set_title(title, fontsize=9)
+        plots.qq(frame[column], ax, label=column).set_title(title, fontsize=8)
     return figure
 
 
@@ -177,7 +177,7 @@ def _second_models(ledger: Ledger, frame: pd.DataFrame) -> tuple[stats.AnovaTabl
     ledger.value("var.A", "1.724798", table.variances["fSeed"])
     ledger.value("var.E", "1.729791", table.variances["residual"], given=True)
     note = "Slip 5: the text repeats the first study's variances."
-    ledger.check("variances in the text", "0.08 5.7", list(table.variances.values()), note, differs_by=math.inf)
+    ledger.check("variances in the text", "0.08 5.7", list(table.variances.values()), cause=note, differs_by=math.inf)
     ledger.say(f"{note} It has 0.08 and 5.7 for the two above.")
     fit = stats.lmer(FORMULA, frame)
     listed = {

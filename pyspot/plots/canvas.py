@@ -17,6 +17,11 @@ _WIDTH = ContextVar("width", default=FIGURE_WIDTH)
 _MARGIN = 2  # points
 
 
+def check_width(inches: float) -> None:
+    """In a narrower figure, the text leaves no room for the data."""
+    check_number(option("width"), inches, 2.5, 20, closed=True)
+
+
 @contextmanager
 def figure_width(inches: float) -> Iterator[None]:
     """Within a `with` block, new figures are drawn this wide. Their text keeps its size.
@@ -31,7 +36,7 @@ def figure_width(inches: float) -> Iterator[None]:
         >>> float(ax.figure.get_figwidth())
         7.16
     """
-    check_number(option("width"), inches, 2.5, 20, closed=True)
+    check_width(inches)
     token = _WIDTH.set(inches)
     try:
         yield
@@ -62,6 +67,8 @@ class _Layout(ConstrainedLayoutEngine):
 
 class Canvas(Figure):
     """A figure that pyspot made, and may therefore enlarge."""
+
+    legend_labels: list[str] | None = None
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows a figure by itself only once pyplot has been used."""

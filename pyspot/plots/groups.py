@@ -42,7 +42,7 @@ def critical_difference(result: Compared, ax: Axes | None = None) -> Axes:
         Demšar (2006), Statistical comparisons of classifiers over multiple data sets, JMLR 7.
     """
     lead = lead_of(result, with_pairs=True)
-    count = style.shown(len(lead.means))
+    count = style.shown(len(lead.means), 30, 25)
     values = lead.means["mean"].to_numpy()[:count]
     names = style.fitted(lead.algorithms[:count], style.characters(0.27, ax), 3 if count <= 12 else 2)
     groups = _groups(lead, count)
@@ -152,7 +152,7 @@ def pair_matrix(result: Compared, ax: Axes | None = None) -> Axes:
     lead = lead_of(result, with_pairs=True)
     outcomes, k = lead.outcomes, len(lead.means)
     if k <= _MOST_NAMED:
-        names = style.fitted(lead.algorithms, style.characters(0.34, ax))
+        names = style.fitted(lead.algorithms, style.characters(0.42, ax), 2 if k <= 12 else 1)
         ax = style.rows(ax, [f"{name} ({place})" for place, name in enumerate(names, 1)], 0.55)
         ticks = range(0, k, math.ceil(k / 9))
         ax.set_xticks(ticks, [str(place + 1) for place in ticks], **TEXT)

@@ -40,7 +40,7 @@ def means(result: Compared | pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The ranking: means or, if the verdict rests on ranks, mean ranks, with their intervals.
 
     An analysis has confidence intervals. A test has those of the minimal significant difference, if they separate
-    the same pairs as its verdict. Of more than 30 algorithms, the best 25 are drawn.
+    the same pairs as its verdict. Of more than 40 algorithms, the best 30 are drawn.
 
     Args:
         result: of `analyze` or `test`, or one of `Analysis.by_feature`. Or a frame with names in its first column,

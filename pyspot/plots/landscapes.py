@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from pyspot.errors import InputError
 from pyspot.experiment import Design
 from pyspot.plots import style
+from pyspot.plots.canvas import current_width
 from pyspot.plots.style import BLUE, TEXT
 from pyspot.problems import Instance
 
@@ -36,9 +37,11 @@ def instances(source: Instance | Sequence[Instance] | Design, figure: Figure | N
         total, named = len(given), {str(number): one for number, one in enumerate(given[:_MOST], 1)}
     if not named or not all(isinstance(one, Instance) for one in named.values()):
         raise InputError("Only instances that are functions of real variables can be drawn.")
-    columns = 2 if len(named) == 4 else min(2 if style.characters() < 70 else 3, len(named))
+    has_colour_bars = any(one.dimension > 1 and not hasattr(one, "series") for one in named.values())
+    is_tight = has_colour_bars and style.characters() < 70
+    columns = min(len(named), 2 if is_tight or len(named) == 4 else 3)
     lines = math.ceil(len(named) / columns)
-    figure = figure or style.new_figure(0.3 + lines * (2.4 if columns == 1 else 1.25))
+    figure = figure or style.new_figure(0.3 + lines * (0.3 + min(3, 0.55 * current_width() / columns)))
     for place, (name, instance) in enumerate(
         zip(style.fitted(list(named), style.characters(0.7 / columns)), named.values(), strict=True), 1
     ):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pyspot.document import markup
 
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.")
+_WORD = re.compile(r"[^ ]+ *| +")
 _BREAKABLE = re.compile(r"[^ /_,=…-]*[ /_,=…-]+(?<! -)(?<!=-)|[^ ]+ ?|.")
 _WORTH_DROPPING = 4  # characters
 
@@ -45,9 +46,14 @@ def _alike(texts: list[str]) -> list[list[int]]:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    """Broken after a separator, or within a word that is longer than a line."""
+    """Broken at spaces if that takes no more lines, and else after any separator."""
+    at_spaces, anywhere = (_lines(pattern.findall(text), width) for pattern in (_WORD, _BREAKABLE))
+    return at_spaces if len(at_spaces) <= len(anywhere) and max(map(len, text.split(" "))) <= width else anywhere
+
+
+def _lines(pieces: list[str], width: int) -> list[str]:
     lines = [""]
-    for piece in _BREAKABLE.findall(text):
+    for piece in pieces:
         if lines[-1] and len((lines[-1] + piece).rstrip()) > width:
             lines.append("")
         lines[-1] += piece

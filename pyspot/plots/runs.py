@@ -70,7 +70,7 @@ def _by_algorithm(values: Floats, algorithms: Ints, order: Ints) -> list[Floats]
 def boxes(source: Runs, ax: Axes | None = None) -> Axes:
     """A box for each algorithm, over all runs. Whiskers reach the last run within 1.5 box lengths.
 
-    It reads best on ranks or on the scale-invariant error. Of more than 30 algorithms, the best 25 are drawn.
+    It reads best on ranks or on the scale-invariant error. Of more than 40 algorithms, the best 30 are drawn.
 
     Args:
         source: the result of `analyze` or `test`, or anything that `read_results` reads.
@@ -109,13 +109,15 @@ def per_instance(source: Runs, figure: Figure | None = None, *, points: bool | N
     cells = results.cells
     n, k = cells.means.shape
     order = order_of(source, cells)[: style.shown(k, 12, 10)]
-    labels = style.fitted([cells.algorithms[code] for code in order], min(22, style.characters(0.3)))
+    room = min(28, style.characters(0.38))
+    labels = style.fitted([cells.algorithms[code] for code in order], room, 2 if len(order) <= 5 else 1)
+    longest = max(len(line) for label in labels for line in label.split("\n"))
     height = 0.55 + style.row_height(labels) * max(2, len(order))
-    columns = min(n, 2 if n == 4 else max(2, style.characters() // 28))
+    columns = min(n, 2 if n == 4 else max(2, (style.characters() - longest) // 16))
     chosen = _spread(observed_mean(cells.means, 1), columns * min(5, max(1, int(_PANELS_HEIGHT / height))))
     lines = math.ceil(len(chosen) / columns)
     figure = figure or style.new_figure(0.5 + lines * height)
-    names = style.fitted([cells.instances[code] for code in chosen], style.characters(0.64 / columns), 1)
+    names = style.fitted([cells.instances[code] for code in chosen], (style.characters(0.9) - longest) // columns, 1)
     as_points = cells.counts.max() <= 5 if points is None else points
     for place, (instance, name) in enumerate(zip(chosen, names, strict=True)):
         ax = style.rows(figure.add_subplot(lines, columns, place + 1), labels)

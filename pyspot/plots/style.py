@@ -14,7 +14,7 @@ from pyspot.plots.canvas import new_figure as new_figure
 from pyspot.plots.names import fitted as fitted
 from pyspot.plots.ticks import RoomyTicks, WholeLabels
 
-MOST_ROWS, SHOWN_ROWS = 30, 25  # more rows than the first are cut to the second
+MOST_ROWS, SHOWN_ROWS = 40, 30  # more rows than the first are cut to the second
 MOST_POINTS = 1_500
 
 # Okabe and Ito's colours. A colour never carries a meaning alone: markers, fills and dashes repeat it.
@@ -39,8 +39,8 @@ def characters(share: float = 1.0, ax: Axes | None = None) -> int:
 
 
 def row_names(names: Sequence[str], ax: Axes | None = None) -> list[str]:
-    """Names that leave most of the width to the data."""
-    return fitted(names, characters(0.42, ax))
+    """Names that leave most of the width to the data, and the figure no higher than a page."""
+    return fitted(names, characters(0.42, ax), 2 if len(names) <= 20 else 1)
 
 
 def tidy(ax: Axes) -> Axes:
@@ -126,6 +126,8 @@ def direction(scale: str, maximize: bool) -> str:
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], title: str | None = None) -> None:
     """Below the figure, which grows by that much. In a figure of the caller's, it stands beside the axes."""
     figure = ax.figure
+    if isinstance(figure, Canvas) and figure.legend_labels == list(labels):
+        return  # panels with the same lines share one legend
     room = characters() if isinstance(figure, Canvas) else 28
     texts = fitted(labels, room - 8)
     look: dict[str, Any] = {"title": title and fitted([title], room, 1)[0], "frameon": False, "fontsize": FONT_SIZE}
@@ -135,6 +137,7 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], title: st
         spacing = {"columnspacing": 1, "handlelength": 2.4, "handletextpad": 0.4, "labelspacing": 0.3, "borderpad": 0}
         box = figure.legend(handles, texts, loc="outside lower center", ncols=columns, **spacing, **look)
         lines = math.ceil(len(texts) / columns) * (1.2 + max((text.count("\n") for text in texts), default=0))
+        figure.legend_labels = list(labels)
         make_room(ax, lines + (1.5 if title else 0.5))
     else:
         box = ax.legend(handles, texts, loc="upper left", bbox_to_anchor=(1.01, 1), **look)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pyspot.document import Document, Table, markup
 from pyspot.document.references import bibtex, cited_in
-from pyspot.errors import check_number
 from pyspot.io.output import write_files
-from pyspot.options import FIGURE_WIDTH, option
+from pyspot.options import FIGURE_WIDTH
+from pyspot.plots.canvas import check_width
 from pyspot.report.illustrations import illustrations
 
 _TABLE_FORMS = {"tex": Table.to_latex, "md": Table.to_markdown, "csv": Table.to_csv}
@@ -18,17 +18,24 @@ _FIGURE_FORMS = ("pdf", "svg", "png")
 def export(result: Document, folder: str | os.PathLike[str], *, width: float = FIGURE_WIDTH) -> list[Path]:
     """Write every table as LaTeX, Markdown and CSV, every figure as PDF, SVG and PNG, and the methods paragraph.
 
+    `captions.txt` has the captions of the figures, and `references.bib` the works that the methods cite.
+
     Args:
-        result: what `analyze`, `test`, `race`, `plan` or `paper.reproduce` returned.
+        result: what `analyze`, `test`, `curves`, `race`, `tune`, `plan` or `paper.reproduce` returned.
         folder: it is made if need be. An earlier export there is replaced, and nothing else is.
         width: of the figures, in inches. The default is a column of a two-column paper, and 7.16 spans both.
 
     Returns:
         The files.
     """
-    check_number(option("width"), width, 2.5, 20, closed=True)
+    check_width(width)
     files: dict[str, bytes] = {}
-    for figure in illustrations(result):
+    figures = illustrations(result)
+    if figures:
+        files["captions.txt"] = "".join(
+            f"figure-{one.name}: {markup.one_line(one.caption)}\n" for one in figures
+        ).encode()
+    for figure in figures:
         images = zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS, width=width), strict=True)
         files |= {f"figure-{figure.name}.{kind}": image for kind, image in images}
     for title, table in result.tables().items():

@@ -53,7 +53,7 @@ def write_report(result: Document, path: str | os.PathLike[str], *, title: str |
     """Write a result as one HTML page, with its figures, that needs no network.
 
     Args:
-        result: what `analyze`, `test`, `race`, `plan` or `paper.reproduce` returned.
+        result: what `analyze`, `test`, `curves`, `race`, `tune`, `plan` or `paper.reproduce` returned.
         path: the file to write. Its folder is made if need be.
         title: the page's heading, in place of the result's own.
 

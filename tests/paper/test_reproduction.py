@@ -1,9 +1,11 @@
 import io
 import math
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from support import cli, in_r
 
 import pyspot as ps
@@ -76,6 +78,27 @@ def test_the_transcript_has_every_step_and_slip(folder):
     assert (folder / "report.html").read_text().count("<figure") == 12
 
 
+def test_the_page_lists_every_printed_number(folder, comparison):
+    page = BeautifulSoup((folder / "report.html").read_text(), "html.parser")
+    head = ["quantity", "printed", "computed", "status", "note"]
+    tables = [table for table in page("table") if [cell.text for cell in table("th")] == head]
+    shown = pd.DataFrame([[cell.text for cell in row] for table in tables for row in table.tbody("tr")], columns=head)
+    assert len(shown) == 380
+    assert shown.drop(columns="computed").equals(comparison[head].drop(columns="computed"))
+    np.testing.assert_allclose(shown["computed"].astype(float), comparison["computed"], rtol=5e-7)
+    after_listings = [listing.find_next_sibling().text for listing in page("pre") if "> pamer.fnc" in listing.text]
+    assert len(after_listings) == 2 and all("rescaled by (n - 1) / n" in text for text in after_listings)
+
+
+def test_p_values_that_r_rounds_to_zero_are_shown_as_they_are(folder, comparison):
+    transcript = (folder / "transcript.txt").read_text()
+    assert "1e-300" not in transcript
+    shown = re.search(r"mut:oreco +3 .* 92.519 +1417 +(\S+)", transcript)[1]
+    assert float(shown) == pytest.approx(in_r("pf(92.519, 3, 1417, lower.tail = FALSE)")[0], rel=2e-3, abs=0)
+    zeros = comparison[comparison["quantity"].str.contains(": p_") & (comparison["computed"] == 0)]
+    assert len(zeros) == 8 and zeros["note"].str.contains(r"upper tail is \d\S*e-\d+").all()
+
+
 @pytest.mark.parametrize(("study", "expected"), [(1, [-5.65, 0.91, 2.76]), (2, [-3.54, 11.38, 3.28])])
 def test_the_fresh_samp_studies(study, expected):
     table = ps.stats.aov(ps.paper.samp(study), "yLog", ["fSeed"])
@@ -93,5 +116,5 @@ def test_other_data_fail_the_reproduction(monkeypatch):
 
 def test_a_known_cause_explains_only_a_small_difference():
     ledger = Ledger("study", "Study")
-    ledger.check("x", "757.59 757.59 757.59", [757.63, 760, math.nan], "tolerance", differs_by=1e-4)
+    ledger.check("x", "757.59 757.59 757.59", [757.63, 760, math.nan], cause="tolerance", differs_by=1e-4)
     assert [row[-1] for row in ledger.rows] == ["tolerance", UNEXPLAINED, UNEXPLAINED]
