@@ -11,6 +11,7 @@ from pyspot.version import __version__ as __version__
 _EXPORTS = {
     "algorithms": ["ES", "Objective", "Outcome", "Program", "RandomSearch"],
     "analysis": ["Analysis", "Crosscheck", "analyze", "crosscheck"],
+    "anytime": ["Curves", "RunTimes", "curves"],
     "errors": ["InputError", "PyspotError", "RError", "RUnavailableError", "StoreError", "StudyError"],
     "experiment": ["Design", "grid", "read_study", "run"],
     "classical": ["Test", "test"],
@@ -28,6 +29,7 @@ __all__ = [*_HOME, *_PACKAGES]
 if TYPE_CHECKING:
     from pyspot.algorithms import *  # noqa: F403
     from pyspot.analysis import *  # noqa: F403
+    from pyspot.anytime import *  # noqa: F403
     from pyspot.classical import *  # noqa: F403
     from pyspot.data import *  # noqa: F403
     from pyspot.errors import *  # noqa: F403

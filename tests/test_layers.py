@@ -12,7 +12,7 @@ LAYERS = [
     {"paper"},
     {"report"},
     {"plots"},
-    {"racing", "planning", "classical"},
+    {"racing", "planning", "classical", "anytime"},
     {"analysis"},
     {"comparison"},
     {"experiment", "stats"},

@@ -42,6 +42,20 @@ def plan(files: list[str], **options: Any) -> None:
     Output.take(options).show(ps.plan(files, **_roles(options)))
 
 
+def curves(files: list[str], area: str | None = None, **options: Any) -> None:
+    """`pyspot curves`"""
+    output = Output.take(options)
+    if area is not None and Path(area).resolve() in [Path(file).resolve() for file in files]:
+        raise InputError(f"--area would overwrite {area}, which holds the runs.")
+    result = ps.curves(files, **_roles(options))
+    if area is not None:
+        if not isinstance(result, ps.Curves):
+            raise InputError("--area is for runs with traces, and --cutoff for run times. Give one of them.")
+        result.area.to_csv(area)
+        print(f"Wrote {area}", file=sys.stderr)
+    output.show(result)
+
+
 def crosscheck(files: list[str], **options: Any) -> bool:
     """`pyspot crosscheck`"""
     output = Output.take(options)

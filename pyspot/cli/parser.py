@@ -152,6 +152,12 @@ def _race(command: ArgumentParser) -> None:
     _running(command)
 
 
+def _curves(command: ArgumentParser) -> None:
+    _repeatable(command, "target", "T", "a value to be reached, for expected running times and the ECDF", type=float)
+    _flag(command, "area", "FILE.csv", "write each run's area over its convergence curve, for analyze")
+    _inference(command)
+
+
 def _plan(command: ArgumentParser) -> None:
     _flag(command, "difference", "D", "between two algorithms, to be detected", type=float, required=True)
     _flag(command, "power", "P", "to be reached", POWER, type=float)
@@ -197,10 +203,12 @@ def build_parser() -> ArgumentParser:
     _race(race)
     plan = add("plan", "Plan the size of a study from a pilot.", "FILE...")
     _plan(plan)
+    curves = add("curves", "Compare algorithms over their budgets, or solvers by their run times.", "FILE...")
+    _curves(curves)
     crosscheck = add("crosscheck", "Redo an analysis with a stand-alone R script.", "FILE...")
     _flag(crosscheck, "out", "DIR", "where the script and the data go", CROSSCHECK_FOLDER)
     _analysis(crosscheck)
-    for command in (analyze, test, race, plan, crosscheck):
+    for command in (analyze, test, race, plan, curves, crosscheck):
         _outputs(command, page=command is not crosscheck)
         _reading(command)
     doctor = add("doctor", "Check that Python, R and their packages work together.")

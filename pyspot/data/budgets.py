@@ -39,15 +39,20 @@ def dimensions_of(traces: Traces) -> Floats:
     return np.nan_to_num(traces.dimensions, nan=1)
 
 
-def values_at(traces: Traces, budget: Budget, failures: Bools) -> Floats:
-    """Each run's best value within the budget. It is NaN if the run had none yet, or had failed by then."""
-    unit = dimensions_of(traces) if budget.per_dimension else np.ones(len(failures))
-    limits = budget.count * unit
+def check_traced(traces: Traces, failures: Bools) -> None:
+    """Require a trace of every run that finished."""
     if untraced := int(((traces.sizes == 0) & ~failures).sum()):
         raise InputError(
             f"{counted(untraced, 'finished run')} recorded no best values so far. A store of version 0.1 has none, and "
             "a program must print its progress."
         )
+
+
+def values_at(traces: Traces, budget: Budget, failures: Bools) -> Floats:
+    """Each run's best value within the budget. It is NaN if the run had none yet, or had failed by then."""
+    unit = dimensions_of(traces) if budget.per_dimension else np.ones(len(failures))
+    limits = budget.count * unit
+    check_traced(traces, failures)
     if (limits > traces.lengths).all():
         raise InputError(f"No run reached {budget} evaluations. The longest made {traces.lengths.max():,.0f}.")
     inexact = traces.thinned & (limits < traces.lengths) & ~is_round(limits, traces.dimensions)

@@ -34,15 +34,23 @@ def standard_target(step: Any) -> Any:
     return 10.0 ** (step / TARGETS_PER_DECADE)
 
 
+_STANDARD_TARGETS = standard_target(np.arange(-20 * TARGETS_PER_DECADE, 20 * TARGETS_PER_DECADE + 1))
+
+
+def is_standard(targets: Floats) -> Bools:
+    """Which of these are standard targets, to which a thinned trace keeps its exact times."""
+    nearest = np.searchsorted(_STANDARD_TARGETS[:-1], targets * (1 - 1e-14))
+    return np.asarray(np.isclose(targets, _STANDARD_TARGETS[nearest], rtol=1e-14, atol=0))
+
+
 def essential(points: Floats, dimension: int) -> Bools:
     """Of one run's rows (evaluation, value), those that decide a round budget or first reach a standard target."""
     evaluations, values = points.T
     decides_budget = np.append(next_round(evaluations[:-1], dimension) < evaluations[1:], True)
-    targets = standard_target(np.arange(-20 * TARGETS_PER_DECADE, 20 * TARGETS_PER_DECADE + 1))
     first = np.zeros(len(points), dtype=bool)
     for reached in (
-        np.searchsorted(targets, np.minimum.accumulate(values)),
-        np.searchsorted(targets, np.maximum.accumulate(values), "right"),
+        np.searchsorted(_STANDARD_TARGETS, np.minimum.accumulate(values)),
+        np.searchsorted(_STANDARD_TARGETS, np.maximum.accumulate(values), "right"),
     ):
         first |= np.diff(reached, prepend=-1) != 0
     return np.asarray(decides_budget | first)
@@ -139,13 +147,19 @@ class Traces:
         found = np.append(self.values, np.nan)[np.where(passed > 0, self.starts[:-1, None] + passed - 1, -1)]
         return np.asarray(found)
 
-    def times_to(self, targets: Floats, sign: float) -> Floats:
-        """[run, target]: the first evaluation whose value is as good as each target, or infinity.
+    def until(self, limits: Floats | float) -> Self:
+        """The runs as if each had ended at its limit."""
+        lengths = np.minimum(self.lengths, limits)
+        kept = self.evaluations <= lengths[self.owners]
+        starts = np.append(0, np.cumsum(kept))[self.starts]
+        return type(self)(starts, self.evaluations[kept], self.values[kept], lengths, self.dimensions, self.thinned)
+
+    def times_to(self, target: Floats | float, sign: float) -> Floats:
+        """Each run's first evaluation whose value is as good as the target, or as its own, or else infinity.
 
         Times `sign`, lower is better.
         """
-        order = np.argsort(sign * targets)
-        hardest = np.searchsorted(sign * targets[order], sign * self.values)
-        times = np.full((len(self.lengths), len(targets) + 1), np.inf)
-        np.minimum.at(times, (self.owners, hardest), self.evaluations)
-        return np.asarray(np.minimum.accumulate(times[:, :-1], axis=1)[:, np.argsort(order)])
+        times = np.full(len(self.lengths), np.inf)
+        reached = sign * self.values <= np.broadcast_to(sign * target, times.shape)[self.owners]
+        np.minimum.at(times, self.owners[reached], self.evaluations[reached])
+        return times

@@ -4,6 +4,14 @@ None uses pyplot or changes matplotlib's settings. Save one with `ax.figure.save
 """
 
 from pyspot.plots.canvas import figure_width
+from pyspot.plots.curves import (
+    budget_verdict,
+    cactus,
+    convergence,
+    convergence_per_function,
+    ecdf,
+    performance_profiles,
+)
 from pyspot.plots.diagnostics import qq, residuals, variance_shares
 from pyspot.plots.groups import critical_difference, pair_matrix
 from pyspot.plots.interactions import interaction
@@ -14,14 +22,20 @@ from pyspot.plots.workflows import power_curves, race
 
 __all__ = [
     "boxes",
+    "budget_verdict",
+    "cactus",
+    "convergence",
+    "convergence_per_function",
     "critical_difference",
     "differences",
+    "ecdf",
     "figure_width",
     "instances",
     "interaction",
     "means",
     "pair_matrix",
     "per_instance",
+    "performance_profiles",
     "power_curves",
     "predictions",
     "qq",

@@ -22,4 +22,4 @@ def read_logs(path: Path, files: Mapping[str, bytes], left_out: list[str]) -> St
     if len(files) == 1 and path.is_file() and path.name in files:
         raise InputError(f"{path} lists runs whose data are in other files. Give the folder {path.resolve().parent}.")
     runs = [run for reader, names in indexes.items() for name in names for run in reader.read(name, files, path)]
-    return as_table(runs, path, left_out)
+    return as_table(runs, path, left_out, gaps=not indexes[iohprofiler])

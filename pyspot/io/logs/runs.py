@@ -55,7 +55,7 @@ def whole_lines(text: bytes) -> list[bytes]:
     return lines
 
 
-def as_table(runs: Sequence[LoggedRun], path: Path, left_out: list[str]) -> StoredTable:
+def as_table(runs: Sequence[LoggedRun], path: Path, left_out: list[str], *, gaps: bool) -> StoredTable:
     """A function in a dimension is an instance, and the function was sampled. Instance numbers are replicates."""
     with_values = [run for run in runs if not np.isnan(run.points[:, 1]).all()]
     if not with_values:
@@ -85,7 +85,7 @@ def as_table(runs: Sequence[LoggedRun], path: Path, left_out: list[str]) -> Stor
     frame["direction"] = "maximize" if with_values[0].maximize else "minimize"
     evaluations, values = np.concatenate(steps).T
     traces = Traces.of([len(points) for points in steps], evaluations, values, lengths, dimensions)
-    return StoredTable(frame, traces, {"logs": True})
+    return StoredTable(frame, traces, {"logs": True, "gaps": gaps})
 
 
 def _improvements(run: LoggedRun) -> Floats:

@@ -1,0 +1,171 @@
+"""Who is ahead at each budget, with the error rate held over all budgets and pairs at once.
+
+A pair's lead on an instance is the chance that a run of a is ahead of a run of b, less the chance that it is behind.
+It involves no third algorithm, and is 0 on average for equal algorithms whatever their numbers of runs.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from pyspot.anytime.sample import Sample
+from pyspot.arrays import Floats, Ints, divide, observed_mean, rounding_of
+from pyspot.comparison.pairs import pair_indices
+from pyspot.data import Cells
+from pyspot.data.ranking import midranks, midranks_within
+from pyspot.errors import InputError
+from pyspot.numerics.strata import means_by
+from pyspot.options import RESAMPLES, SEED, option
+
+MAX_LEADS = 50_000_000  # units times pairs times budgets
+_BLOCK = 1 << 21  # numbers that are resampled at a time
+
+
+@dataclass(frozen=True)
+class Testing:
+    """The user's choices for the verdict."""
+
+    alpha: float
+    fixed_instances: bool
+    control: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Arrays are [pair, budget].
+
+    Attributes:
+        a, b: the algorithms of each pair.
+        chance: that a run of a is ahead of one of b, a tie being half. It is NaN if they share no instance.
+        p: adjusted for all budgets and pairs.
+        fixed: whether the claims are about these instances only.
+    """
+
+    sample: Sample
+    budgets: Floats
+    a: Ints
+    b: Ints
+    chance: Floats
+    p: Floats
+    alpha: float
+    fixed: bool
+
+    @classmethod
+    def of(cls, sample: Sample, costs: Floats, budgets: Floats, testing: Testing) -> Self:
+        """From costs [run, budget], of which the lower is the better."""
+        cells, fixed = sample.cells, testing.fixed_instances or sample.size == 1
+        control = None if testing.control is None else cells.algorithms.index(testing.control)
+        a, b = pair_indices(np.arange(len(cells.algorithms)), control)
+        if not len(a):
+            nothing = np.empty((0, len(budgets)))
+            return cls(sample, budgets, a, b, nothing, nothing, testing.alpha, fixed)
+        if sample.size * len(a) * len(budgets) > MAX_LEADS:
+            raise InputError(
+                f"{len(a):,} pairs on {sample.count()} at {len(budgets)} budgets pass the limit of {MAX_LEADS:,} "
+                f"comparisons. Give {option('control')}, or choose runs with {option('where')}."
+            )
+        rng = np.random.default_rng(SEED)
+        units = np.arange(len(cells.instances)) if fixed else sample.units
+        leads = np.stack([means_by(_leads(cells, column, a, b), units) for column in costs.T], axis=2)
+        if fixed:
+            p = np.minimum(
+                len(a) * np.array([_permuted_p(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)]), 1
+            )
+        else:
+            p = _flipped_p(np.nan_to_num(leads).reshape(len(leads), -1), rng).reshape(len(a), -1)
+        return cls(sample, budgets, a, b, (1 + observed_mean(leads, 0)) / 2, p, testing.alpha, fixed)
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        """1 where a is shown to be ahead, -1 where b is, and otherwise 0."""
+        return np.where(self.p < self.alpha, np.sign(self.chance - 0.5), 0).astype(np.intp)
+
+    def in_order(self, best_first: list[str]) -> list[int]:
+        """The pairs by the place of their better algorithm, and then of the other."""
+        places = np.array([best_first.index(name) for name in self.sample.cells.algorithms])
+        both = np.sort([places[self.a], places[self.b]], axis=0)
+        return [int(pair) for pair in np.lexsort(both[::-1])]
+
+    def stretches(self, pair: int) -> list[tuple[int, int, int]]:
+        """A pair's outcome with its first and last budget's place, for each unbroken row of the same claim."""
+        outcomes = self.outcomes[pair]
+        firsts = np.flatnonzero(np.diff(outcomes, prepend=2))
+        lasts = np.append(firsts[1:], len(outcomes)) - 1
+        return [(int(outcomes[i]), int(i), int(j)) for i, j in zip(firsts, lasts, strict=True) if outcomes[i]]
+
+    def ranges(self) -> pd.DataFrame:
+        """A row for each stretch, with the largest p in it."""
+        names, rows = self.sample.cells.algorithms, []
+        for pair, both in enumerate(zip(self.a, self.b, strict=True)):
+            for outcome, first, last in self.stretches(pair):
+                better, worse = both[::outcome]
+                p = self.p[pair, first : last + 1].max()
+                rows.append((names[better], names[worse], self.budgets[first], self.budgets[last], p))
+        return pd.DataFrame(rows, columns=["better", "worse", "from", "to", "p"])
+
+    def pairs(self) -> pd.DataFrame:
+        """A row for each pair and budget."""
+        names, count = np.array(self.sample.cells.algorithms, dtype=object), len(self.budgets)
+        columns = {"a": names[self.a].repeat(count), "b": names[self.b].repeat(count)}
+        numbers = {"budget": np.tile(self.budgets, len(self.a)), "chance": self.chance.ravel(), "p": self.p.ravel()}
+        return pd.DataFrame({**columns, **numbers})
+
+
+def _leads(cells: Cells, costs: Floats, a: Ints, b: Ints) -> Floats:
+    """[instance, pair]: the leads at one budget."""
+    n, k = cells.counts.shape
+    ranks = midranks_within(costs, rounding_of(np.where(np.isinf(costs), 0, costs)), cells.run_instances)
+    # A number for each set of tied runs, which rises with the instance and then with the rank.
+    ties = np.unique(cells.run_instances * (2.0 * len(costs)) + ranks, return_inverse=True)[1]
+    balance = np.empty((n, len(a)))
+    for rival in np.unique(b):
+        tied = np.bincount(ties, cells.factors.codes == rival)
+        on_earlier_instances = cells.counts[:, rival].cumsum() - cells.counts[:, rival]
+        ahead = (tied.cumsum() - tied)[ties] - on_earlier_instances[cells.run_instances]
+        behind = cells.counts[cells.run_instances, rival] - tied[ties] - ahead
+        balance[:, b == rival] = np.bincount(cells.run_cells, behind - ahead, n * k).reshape(n, k)[:, a[b == rival]]
+    return divide(balance, cells.counts[:, a] * cells.counts[:, b])
+
+
+def _flipped_p(leads: Floats, rng: Generator) -> Floats:
+    """Westfall and Young's max-t for leads [unit, claim], of which each unit's may all change their sign at once.
+
+    The sum over its root sum of squares orders the flips as t does, and has the same divisor in each.
+    """
+    n = len(leads)
+    scaled = np.nan_to_num(divide(leads, np.sqrt((leads**2).sum(axis=0))))
+    exact = 2 ** min(n - 1, 62) <= RESAMPLES
+    count, size, largest = 2 ** (n - 1) if exact else RESAMPLES, max(1, _BLOCK // max(scaled.shape)), []
+    for done in range(0, count, size):
+        numbers = np.arange(done, min(done + size, count))
+        flipped = (numbers[:, None] >> np.arange(n)) & 1 if exact else rng.integers(0, 2, (len(numbers), n))
+        largest.append(np.abs((1.0 - 2 * flipped) @ scaled).max(axis=1))
+    return _share_as_large(np.concatenate(largest), np.abs(scaled.sum(axis=0)), exact=exact)
+
+
+def _permuted_p(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> Floats:
+    """The same over one pair's budgets on fixed instances, where whole runs change sides within each instance."""
+    totals, variances = np.zeros((RESAMPLES + 1, costs.shape[1])), np.zeros(costs.shape[1])
+    runs = np.split(np.argsort(cells.run_cells), cells.counts.cumsum()[:-1])
+    for instance in np.flatnonzero(cells.observed[:, a] & cells.observed[:, b]):
+        of_a, of_b = (runs[instance * len(cells.algorithms) + one] for one in (a, b))
+        pooled, m, n = costs[np.append(of_a, of_b)], len(of_a), len(of_b)
+        ranks = midranks(pooled.T, rounding_of(np.where(np.isinf(pooled), 0, pooled)).T).T
+        scores = (m + n + 1 - 2 * ranks) / (m * n)  # those of a's runs add up to the lead
+        variances += (scores**2).sum(axis=0) * m * n / ((m + n) * (m + n - 1))
+        totals[0] += scores[:m].sum(axis=0)
+        scores = scores[np.lexsort(scores.T)]  # so that the order of the rows changes no p
+        for block in np.array_split(totals[1:], 1 + RESAMPLES * (m + n) // _BLOCK):
+            block += rng.permuted(np.tile(1.0 * (np.arange(m + n) < m), (len(block), 1)), axis=1) @ scores
+    sizes = np.abs(np.nan_to_num(divide(totals, np.sqrt(variances))))
+    return _share_as_large(sizes[1:].max(axis=1), sizes[0], exact=False)
+
+
+def _share_as_large(resampled: Floats, observed: Floats, *, exact: bool) -> Floats:
+    """Random resamples are joined by the data themselves, so that p is never zero."""
+    as_large = len(resampled) - np.searchsorted(np.sort(resampled), observed - 1e-9)
+    return np.asarray(as_large / len(resampled) if exact else (as_large + 1) / (len(resampled) + 1))
