@@ -17,15 +17,16 @@ from threadpoolctl import threadpool_limits
 
 from pyspot.document import Table
 from pyspot.numerics import intervals
+from pyspot.numerics.basis import FEWEST_FOR_RANKS, tails
 from pyspot.numerics.contrasts import orthonormal, terms_of
 from pyspot.numerics.distributions import f_p
-from pyspot.numerics.dominance import dominant_units
 from pyspot.numerics.layout import Layout, in_company
+from pyspot.numerics.mean_ranks import rank_pairs, rank_table
 from pyspot.numerics.terms import term_tests
 from pyspot.planning.power import f_power
 
 ALPHA, RUNS = 0.05, 5
-MOST_REJECTED, LEAST_COVERED, MOST_POWER_LOST = 6.5, 93, 10
+MOST_REJECTED, LEAST_COVERED, MOST_POWER_LOST, MOST_ON_RANKS = 6.5, 93, 10, 25
 SIZES = [((2,), 5), ((2,), 100), ((5,), 10), ((10,), 5), ((10,), 30), ((30,), 5), ((30,), 30), ((30,), 100)]
 SIZES += [((2, 4), 5), ((2, 4), 30)]
 
@@ -85,6 +86,24 @@ def layout_of(runs: np.ndarray, levels: tuple[int, ...]) -> Layout:
     return Layout(table, dict(zip("ab", levels, strict=False)), np.zeros(len(table), dtype=np.intp))
 
 
+def ranks_of(layout: Layout) -> Layout:
+    return Layout.plain(rank_table(layout.table, layout.rounding, np.arange(len(layout.table))))
+
+
+def verdict(layout: Layout, a: np.ndarray, b: np.ndarray) -> tuple[bool, dict]:
+    """Whether `analyze` rests on ranks, and its pairs."""
+    if len(layout.table) < FEWEST_FOR_RANKS or tails(layout).look_normal:
+        return False, intervals.bonferroni(intervals.differences(layout, a, b), ALPHA)
+    return True, rank_pairs(ranks_of(layout), 1.0 * ~np.isnan(layout.table), a, b, ALPHA)
+
+
+def _true_ranks(condition: Condition, k: int) -> np.ndarray:
+    """Equal means give equal mean ranks, unless an algorithm is skewed."""
+    if not condition.skew:
+        return np.zeros(k)
+    return ranks_of(layout_of(condition.runs(np.random.default_rng(0), 200_000, k), (k,))).table.mean(axis=0)
+
+
 def _fixed_effects_p(runs: np.ndarray, layout: Layout) -> list[float]:
     """Each term against the variance within cells, as if the instances were the whole class."""
     if not layout.complete:
@@ -105,6 +124,7 @@ def errors(condition: Condition, levels: tuple[int, ...], n: int, replications: 
     found: dict[str, list] = {
         key: [] for key in ("global", "pairs", "confidence", "prediction", "paper", "fixed", "ranks")
     }
+    true_ranks = _true_ranks(condition, k)
     for _ in range(replications):
         runs = condition.runs(rng, n, k)
         layout = layout_of(runs, levels)
@@ -112,8 +132,10 @@ def errors(condition: Condition, levels: tuple[int, ...], n: int, replications: 
         found["global"].append([test.p for test in tests])
         found["paper"].append([test.p_uncorrected for test in tests])
         found["fixed"].append(_fixed_effects_p(runs, layout))
-        found["pairs"].append([np.nanmin(intervals.bonferroni(intervals.differences(layout, a, b), ALPHA)["p"])])
-        found["ranks"].append(len(dominant_units(layout.interaction)[0]) > 0)
+        on_ranks, pairs = verdict(layout, a, b)
+        truth = true_ranks[a] - true_ranks[b] if on_ranks else 0
+        found["pairs"].append(((truth < pairs["lower"]) | (truth > pairs["upper"])).any())
+        found["ranks"].append(on_ranks)
         new = Condition(**{**vars(condition), "runs_missing": 0, "cells_missing": 0}).runs(rng, 2, k)[0].mean(axis=1)
         means, predictions = intervals.mean_intervals(layout, ALPHA), intervals.prediction_intervals(layout, 0, ALPHA)
         found["confidence"].append((means["lower"] <= 0) & (means["upper"] >= 0))
@@ -129,10 +151,11 @@ def errors(condition: Condition, levels: tuple[int, ...], n: int, replications: 
         shares = np.mean(found[key], axis=0)
         return 100 * min(shares[0], shares[1:].mean())
 
-    rates = {key: rejected(key) for key in ("global", "pairs")} | {
-        key: covered(key) for key in ("confidence", "prediction")
-    }
-    return rates | {
+    return {
+        "global": rejected("global"),
+        "pairs": 100 * np.mean(found["pairs"]),
+        "confidence": covered("confidence"),
+        "prediction": covered("prediction"),
         "paper's F": rejected("paper"),
         "fixed ANOVA": rejected("fixed"),
         "on ranks": 100 * np.mean(found["ranks"]),
@@ -174,8 +197,8 @@ def main(replications: int = 4_000) -> int:
     }
     frames = []
     with ProcessPoolExecutor() as pool:
-        for title, own in jobs.items():
-            frames.append(frame := pd.DataFrame(pool.map(partial(_row, replications=replications), own)))
+        for title, rows in jobs.items():
+            frames.append(frame := pd.DataFrame(pool.map(partial(_row, replications=replications), rows)))
             formats = {name: lambda x: "" if np.isnan(x) else f"{x:.1f}" for name in frame.select_dtypes(float)}
             print(Table(title, frame, formats=formats).to_markdown(), flush=True)
     null, real, _ = frames
@@ -184,7 +207,11 @@ def main(replications: int = 4_000) -> int:
     print(
         f"At most {worst[0]:.1f}% rejected, at least {worst[1]:.1f}% covered, at most {lost:.1f} points of power lost."
     )
-    return int(worst[0] > MOST_REJECTED or worst[1] < LEAST_COVERED or lost > MOST_POWER_LOST)
+    on_ranks = null.loc[null["data"] != "exponential noise", "on ranks"].max()
+    print(f"The means lead on at least {100 - on_ranks:.1f}% of normal tables.")
+    return int(
+        worst[0] > MOST_REJECTED or worst[1] < LEAST_COVERED or lost > MOST_POWER_LOST or on_ranks > MOST_ON_RANKS
+    )
 
 
 if __name__ == "__main__":

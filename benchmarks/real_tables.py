@@ -13,15 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from calibration import ranks_of, verdict
 from threadpoolctl import threadpool_limits
 
 from pyspot.document import Table
 from pyspot.numerics import intervals
 from pyspot.numerics.adjust import adjust_p
-from pyspot.numerics.basis import tails
 from pyspot.numerics.dominance import dominant_units
 from pyspot.numerics.layout import Layout, in_company
-from pyspot.numerics.mean_ranks import rank_pairs, rank_table
 from pyspot.numerics.ranks import signed_rank
 
 ALPHA, SIZES, MISSING = 0.05, (10, 30), 0.05
@@ -35,17 +34,6 @@ def cell_means(path: Path, maximize: bool) -> np.ndarray:
     return -table if maximize else table
 
 
-def ranks_of(layout: Layout) -> Layout:
-    return Layout.plain(rank_table(layout.table, layout.rounding, np.arange(len(layout.table))))
-
-
-def verdict(layout: Layout, a: np.ndarray, b: np.ndarray) -> tuple[bool, dict]:
-    """Whether `analyze` rests on ranks, and its pairs."""
-    if tails(layout).look_normal:
-        return False, intervals.bonferroni(intervals.differences(layout, a, b), ALPHA)
-    return True, rank_pairs(ranks_of(layout), 1.0 * ~np.isnan(layout.table), a, b, ALPHA)
-
-
 def first_release(layout: Layout, a: np.ndarray, b: np.ndarray) -> tuple[bool, dict]:
     """Version 0.1 took paired t tests, and moved to ranks only if a few instances dominated."""
     on_ranks = len(dominant_units(layout.interaction)[0]) > 0
@@ -56,7 +44,7 @@ def rates(table: np.ndarray, n: int, draws: int, seed: list[int]) -> dict[str, f
     """In percent: draws in which any interval misses the table's own value, and pairs separated with the right sign."""
     rng, whole = np.random.default_rng(seed), Layout.plain(table)
     a, b = np.triu_indices(table.shape[1], 1)
-    truths = {on_ranks: own.table.mean(axis=0) for on_ranks, own in ((False, whole), (True, ranks_of(whole)))}
+    truths = {on_ranks: layout.table.mean(axis=0) for on_ranks, layout in ((False, whole), (True, ranks_of(whole)))}
     truths = {on_ranks: means[a] - means[b] for on_ranks, means in truths.items()}
     signed = np.sign(signed_rank(*intervals.unit_differences(table, whole.rounding, a, b))[1])
 

@@ -3,7 +3,6 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,19 +11,18 @@ import pandas as pd
 
 from pyspot import rbridge
 from pyspot.analysis.analyze import Analysing, analyze
-from pyspot.analysis.refinement import Coded, coded
+from pyspot.analysis.claims import claims, level_codes
+from pyspot.analysis.refinement import coded
 from pyspot.analysis.result import Analysis
-from pyspot.comparison.pairs import Comparison
 from pyspot.document import Document, Part, Section, Table, records, spreadsheet_safe
 from pyspot.errors import InputError, RError, counted
 from pyspot.io import READING, Reading, Source
 from pyspot.io.output import write_files
 from pyspot.keywords import takes
-from pyspot.numerics.terms import fixed_terms
 from pyspot.options import CROSSCHECK_FOLDER, option
 
 _ANSWER = "crosscheck-comparison.csv"
-Row = tuple[str, str, float]  # the key that the script also forms, the quantity in words, its value
+_SCRIPTS = ("crosscheck.R", "crosscheck-means.R", "crosscheck-ranks.R")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +35,7 @@ class Crosscheck(Document):
 
     @property
     def agrees(self) -> bool:
+        """Whether no number differs."""
         return not (self.table["status"] == "differs").any()
 
     def opening(self) -> str:
@@ -44,6 +43,7 @@ class Crosscheck(Document):
         return self.read
 
     def sections(self) -> list[Section]:
+        """The outcome, and the numbers with those that differ first."""
         status = self.table["status"]
         checked, differing = int((status != "not recomputed").sum()), int((status == "differs").sum())
         summary = (
@@ -51,12 +51,13 @@ class Crosscheck(Document):
         )
         if skipped := len(status) - checked:
             summary += f" The script does not recompute {counted(skipped, 'further number')}."
-        shown = self.table.sort_values("status", key=lambda own: own != "differs", kind="stable")
+        shown = self.table.sort_values("status", key=lambda status: status != "differs", kind="stable")
         digits = dict.fromkeys(("pyspot", "R"), "{:.10g}".format)
         parts: list[Part] = [summary, f"To repeat this without pyspot, run `Rscript crosscheck.R` in {self.folder}."]
         return [Section("Cross-check", [*parts, Table("Numbers", shown, formats=digits, most=30)])]
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return {"agrees": self.agrees, "numbers": records(self.table)}
 
 
@@ -88,20 +89,23 @@ def crosscheck(
         "algorithm_name": [cells.algorithms[code - 1] for code in model.frame["algorithm"]],
         "instance_name": [cells.instances[code - 1] for code in model.frame["instance"]],
     }
-    numbers = pd.DataFrame(_numbers(analysis, model), columns=["key", "quantity", "pyspot"]).dropna()
+    runs = model.frame.assign(**labels)
+    if analysis.by_feature:
+        runs["level"] = level_codes(analysis, model)
+    numbers = pd.DataFrame(claims(analysis, model), columns=["key", "quantity", "pyspot"]).dropna()
     settings = {
         "factors": " ".join(model.factors.values()),
         "features": " ".join(model.features.values()),
-        "random": "" if analysis.units.layout.errors else " ".join(":".join(term) for term in model.random.values()),
+        "random": "" if analysis.units.layout.fixed else " ".join(":".join(term) for term in model.random.values()),
         "unit": analysis.units.kind,
-        "chance_in_runs": str(analysis.units.layout.errors is not None).upper(),
+        "chance_in_runs": str(analysis.units.layout.fixed).upper(),
         "maximize": str(cells.maximize).upper(),
         "alpha": repr(analysis.alpha),
         "pairs": analysis.pair_method,
     }
     files = {
-        "crosscheck.R": (rbridge.SCRIPTS / "crosscheck.R").read_bytes(),
-        "crosscheck-data.csv": spreadsheet_safe(model.frame.assign(**labels)).to_csv(index=False).encode(),
+        **{name: (rbridge.SCRIPTS / name).read_bytes() for name in _SCRIPTS},
+        "crosscheck-data.csv": spreadsheet_safe(runs).to_csv(index=False).encode(),
         "crosscheck-pyspot.csv": spreadsheet_safe(numbers).to_csv(index=False).encode(),
         "crosscheck-settings.csv": pd.Series(settings, name="value").to_csv(index_label="setting").encode(),
     }
@@ -134,49 +138,3 @@ def _written_by_first_release(path: Path) -> bool:
         _ANSWER: b'"quantity","pyspot","R"',
     }
     return path.name in beginnings and path.read_bytes().startswith(beginnings[path.name])
-
-
-def _numbers(analysis: Analysis, model: Coded) -> Iterator[Row]:
-    layout, names = analysis.units.layout, analysis.results.cells.algorithms
-    terms = {":".join(w + b): ":".join(own) for (w, b), own in zip(fixed_terms(layout), model.fixed, strict=True)}
-    codes = {name: code for code, name in enumerate(names, 1)}
-    yield from _tests(analysis.fixed_effects, terms, "value")
-    for name, variance in analysis.variance_components.items():
-        yield f"variance {':'.join(model.random.get(name, [name]))}", f"variance of {name}", variance
-    yield "criterion", "REML criterion", analysis.variances.criterion
-    yield from _comparison(analysis.comparison, codes, "value")
-    if analysis.predictions is not None and len(layout.members) == 1:
-        for row in records(analysis.predictions):
-            for side in ("lower", "upper"):
-                yield (
-                    f"prediction {codes[row['algorithm']]} {side}",
-                    f"prediction for {row['algorithm']}: {side}",
-                    row[side],
-                )
-    if analysis.ranked:
-        yield from _tests(analysis.ranked.fixed_effects, terms, "rank")
-        yield from _comparison(analysis.ranked.comparison, codes, "rank")
-
-
-def _tests(tests: pd.DataFrame, terms: dict[str, str], scale: str) -> Iterator[Row]:
-    for row in records(tests):
-        for column in ("F", "df1", "df2", "p_uncorrected", "epsilon", "p_greenhouse_geisser", "p"):
-            yield (
-                f"{scale} test {terms[row['term']]} {column}",
-                f"{scale}: test of {row['term']}: {column}",
-                row[column],
-            )
-
-
-def _comparison(comparison: Comparison, codes: dict[str, int], scale: str) -> Iterator[Row]:
-    for row in records(comparison.means):
-        for column in ("mean", "lower", "upper"):
-            yield (
-                f"{scale} mean {codes[row['algorithm']]} {column}",
-                f"{scale}: {row['algorithm']}: {column}",
-                row[column],
-            )
-    for row in records(comparison.pairs):
-        for column in ("difference", "lower", "upper", "p"):
-            key = f"{scale} pair {codes[row['a']]} {codes[row['b']]} {column}"
-            yield key, f"{scale}: {row['a']} - {row['b']}: {column}", row[column]

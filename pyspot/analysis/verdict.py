@@ -49,7 +49,7 @@ def _several_algorithms(analysis: Findings) -> list[str]:
     subject = analysis.selected if analysis.selected in lead.algorithms else None
     pair = wording.key_pair(lead, subject)
     tests, differ = _algorithm_terms(analysis)
-    outcome = [wording.leader(lead), wording.standings(lead)]
+    outcome = [wording.outcome(lead)]
     if subject and subject != lead.control:
         outcome = [f"The winner of the selection is {subject}.", wording.standings(lead, subject), wording.leader(lead)]
     elif subject:
@@ -147,8 +147,7 @@ def _features(analysis: Findings) -> list[str]:
     levels = [
         _joined(
             f"With {name}:",
-            wording.leader(comparison, brief=True),
-            wording.standings(comparison),
+            wording.outcome(comparison, brief=True),
             wording.contradictions(comparison),
         )
         for name, comparison in list(analysis.by_feature.items())[:_MOST_LEVELS]

@@ -15,7 +15,7 @@ from pyspot.comparison.instances import per_instance_table
 from pyspot.comparison.pairs import Comparison
 from pyspot.comparison.provenance import describe_data, failure_notes, heading, study_provenance, uneven_gaps
 from pyspot.comparison.tables import PAIR_HEADERS
-from pyspot.comparison.wording import leader, scope, separated_pairs, standings
+from pyspot.comparison.wording import outcome, scope, separated_pairs
 from pyspot.data import Results
 from pyspot.document import Document, Part, Section, Table, confidence_level, number, p_phrase, records
 from pyspot.version import __version__
@@ -105,16 +105,12 @@ class Test(Document):
     def _verdict(self) -> Section:
         found, comparison = self.overall, self.lead
         finding = "differ" if found.p < comparison.alpha else "are not shown to differ"
-        outcome = (
-            [leader(comparison, brief=True), standings(comparison), separated_pairs(comparison)]
-            if len(self.pairs)
-            else []
-        )
-        outcome.append(f"{'Higher' if self.results.maximize else 'Lower'} {self.results.scale} is better.")
+        sentences = [outcome(comparison, brief=True), separated_pairs(comparison)] if len(self.pairs) else []
+        sentences.append(f"{'Higher' if self.results.maximize else 'Lower'} {self.results.scale} is better.")
         paragraphs = [
             f"{scope(self.sample.units, self.fixed_instances)}, the {len(self.means):,} algorithms {finding} "
             f"({found.name}, statistic {number(found.statistic)}, {p_phrase(found.p)}).",
-            " ".join(sentence for sentence in outcome if sentence),
+            " ".join(sentence for sentence in sentences if sentence),
             f"This answers the question {self.question!r}. {self._reduction()}".strip(),
             uneven_gaps(self.results.cells),
         ]

@@ -98,7 +98,7 @@ def uneven_gaps(cells: Cells) -> str:
     )
     return (
         f"The gaps are uneven: {lacking} of the {n:,} instances. If runs are missing because they went badly, "
-        "that flatters."
+        "the comparison flatters those that lack them."
     )
 
 

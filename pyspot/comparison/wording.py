@@ -71,8 +71,11 @@ def leader(comparison: Comparison, *, brief: bool = False) -> str:
     return f"{listing(level_with, 4)} {'has' if len(level_with) == 1 else 'share'} the best {what}, {value}."
 
 
-def standings(comparison: Comparison, subject: str | None = None) -> str:
-    """Whom the subject is separated from. By default that is the control, or else the first."""
+def standings(comparison: Comparison, subject: str | None = None, *, after: str = "") -> str:
+    """Whom the subject is separated from. By default that is the control, or else the first.
+
+    `after` is the sentence before. If that is about the subject alone, the name is not repeated.
+    """
     subject = subject or comparison.control or comparison.algorithms[0]
     names = np.array(comparison.algorithms, dtype=object)
     outcomes = comparison.outcomes[comparison.algorithms.index(subject)]
@@ -88,7 +91,15 @@ def standings(comparison: Comparison, subject: str | None = None) -> str:
         if chosen.any()
     ]
     opening = f"The control {subject}" if subject == comparison.control else subject
+    if after.startswith(f"{subject} has the best ") and subject != comparison.control:
+        opening = "It"
     return f"{opening} {'. It '.join(clauses)}." if clauses else ""
+
+
+def outcome(comparison: Comparison, *, brief: bool = False) -> str:
+    """Who is first, and whom that one or the control is separated from."""
+    first = leader(comparison, brief=brief)
+    return f"{first} {standings(comparison, after=first)}".strip()
 
 
 def separated_pairs(comparison: Comparison) -> str:

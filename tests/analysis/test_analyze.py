@@ -2,78 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from designs import dominated, factorial, far_apart, with_families, with_feature
 from hypothesis import given
 from hypothesis import strategies as st
 from support import frame_of, in_r, simulated, without_cells
 
 import pyspot as ps
-from pyspot import rbridge
-
-
-def factorial(**options):
-    frame = simulated(6, **options)
-    code = frame["algorithm"].str[1:].astype(int)
-    return frame.assign(size=code // 3, rule=code % 3).drop(columns="algorithm")
-
-
-def with_feature(n=18, crossing=0.0, **options):
-    frame = simulated(3, n, **options)
-    frame["dimension"] = np.where(frame["instance"].str[1:].astype(int) % 3 == 0, 2, 10)
-    return frame.assign(value=frame["value"] + crossing * ((frame["algorithm"] == "a00") & (frame["dimension"] == 10)))
-
-
-def with_families(**options):
-    frame = simulated(3, 6, 6, **options)
-    frame = frame.assign(family=frame["instance"], instance=frame["instance"] + (frame["run"] % 3).astype(str))
-    return frame.assign(value=frame["value"] + np.sin(pd.factorize(frame["instance"])[0]))
-
-
-def dominated():
-    frame = simulated(4, 20, 1, spread=3)
-    return frame.assign(value=frame["value"] + 500 * ((frame["algorithm"] == "a00") & (frame["instance"] == "i007")))
-
-
-def far_apart(step):
-    return simulated().assign(value=lambda frame: frame["value"] + step * frame["instance"].str[1:].astype(int))
-
-
-GAPS = [("a00", "i001"), ("a02", "i004")]
-DESIGNS = {
-    "balanced": (simulated(), {}),
-    "runs missing": (simulated().sample(frac=0.93, random_state=3), {}),
-    "cells missing": (without_cells(simulated(), *GAPS), {}),
-    "one run": (simulated(r=1), {"maximize": True, "pairs": "holm"}),
-    "one run, cells missing": (without_cells(simulated(r=1), *GAPS), {"control": "a01"}),
-    "no interaction": (simulated(interaction=0, seed=4), {"pairs": "tukey"}),
-    "one algorithm": (simulated(1), {}),
-    "one instance": (simulated(n=1, r=6), {}),
-    "fixed": (simulated(), {"fixed_instances": True}),
-    "fixed, Tukey": (simulated(), {"fixed_instances": True, "pairs": "paired-comparison"}),
-    "factorial": (factorial(), {"algorithm": ["size", "rule"]}),
-    "factorial, cells missing": (factorial()[3:], {"algorithm": ["size", "rule"]}),
-    "feature": (with_feature(crossing=4), {"feature": "dimension"}),
-    "feature, cells missing": (without_cells(with_feature(), *GAPS), {"feature": "dimension"}),
-    "families": (with_families(), {"family": "family"}),
-    "families, cells missing": (without_cells(with_families(), ("a00", "i0011")), {"family": "family"}),
-    "tiny": (simulated()[3:].assign(value=lambda f: f["value"] * 1e-90), {}),
-    "huge": (with_feature().assign(value=lambda f: f["value"] * 1e90), {"feature": "dimension"}),
-    "instances far apart": (far_apart(1e3), {}),
-    "dominated": (dominated(), {}),
-    "log": (simulated(), {"transform": "log", "alpha": 0.01}),
-}
-
-
-@pytest.mark.parametrize("design", DESIGNS)
-def test_r_agrees_on_every_design(design):
-    frame, options = DESIGNS[design]
-    before = frame.copy()
-    analysis = ps.analyze(frame, **options)
-    table = ps.crosscheck(analysis).table
-    assert table[table["status"] == "differs"].to_dict("records") == []
-    assert (table["status"] == "agrees").mean() > 0.75
-    assert analysis.variance_components and analysis.variances.note == ""
-    assert analysis.verdict.split(".")[0] in " ".join(str(analysis).split())
-    pd.testing.assert_frame_equal(frame, before)
 
 
 def test_variances_beyond_what_lme4_can_resolve():
@@ -110,15 +44,6 @@ def test_a_factorial_has_aovs_strata_and_mauchlys_epsilon():
     np.testing.assert_allclose(
         [*tests["p_uncorrected"], tests["p_greenhouse_geisser"][1]], in_r(code, frame), rtol=1e-8
     )
-
-
-def test_crosscheck_notices_a_wrong_number_and_runs_alone(tmp_path):
-    ps.crosscheck(simulated(), "out")
-    claims = pd.read_csv("out/crosscheck-pyspot.csv")
-    claims.loc[claims["key"] == "value test factor01 p", "pyspot"] *= 1.001
-    claims.to_csv("out/crosscheck-pyspot.csv", index=False)
-    finished = rbridge.rscript(tmp_path / "out" / "crosscheck.R", "out")
-    assert finished.returncode == 1 and "test of algorithm: p" in finished.stdout
 
 
 def outcome(analysis, names=lambda name: name):
@@ -172,10 +97,8 @@ def test_skipping_a_hard_instance_is_no_advantage():
 
 def test_a_dominant_instance_hands_the_verdict_to_the_ranks():
     analysis = ps.analyze(dominated())
-    assert analysis.verdict.startswith("This verdict rests on ranks within instances. The instance i007 alone")
+    assert analysis.basis == "ranks" and analysis.ranked.dominant == ["i007"]
     assert analysis.lead.algorithms[0] == "a00" and analysis.means["algorithm"].iloc[-1] == "a00"
-    titles = list(analysis.tables())
-    assert titles.index("Pairs on ranks") < titles.index("Means")
     assert ps.analyze(simulated(4, 20)).ranked is None
 
 
@@ -188,8 +111,8 @@ def test_the_verdict_explains_when_pairs_and_global_test_disagree():
 
 def test_each_level_of_an_interacting_feature_has_its_verdict():
     frame = with_feature(30, crossing=6, spread=4)
-    analysis = ps.analyze(frame, feature="dimension")
-    assert {level: own.algorithms[0] for level, own in analysis.by_feature.items()} == {
+    analysis = ps.analyze(frame, feature="dimension", basis="means")
+    assert {level: found.algorithms[0] for level, found in analysis.by_feature.items()} == {
         "dimension=2": "a00",
         "dimension=10": "a01",
     }
@@ -216,7 +139,7 @@ def test_families_are_the_unit():
 
 def test_one_instance_gives_welchs_tests():
     frame = simulated(2, 1, 7)
-    samples = [own for _, own in frame.groupby("algorithm")["value"]]
+    samples = [values for _, values in frame.groupby("algorithm")["value"]]
     analysis = ps.analyze(frame)
     assert analysis.design == "MASP" and "says nothing about others" in analysis.verdict
     assert [analysis.pairs["p"][0], analysis.fixed_effects["p"][0]] == pytest.approx(
@@ -300,7 +223,10 @@ def test_the_audit():
         (np.array([[4.0]]), "nothing differs"),
         (np.array([[1.0, 2], [3, 4]]), "are not shown to differ"),
         (np.arange(12.0)[:, None] + [0, 1], "differ (rotation test, p = 0.000488)"),
-        (np.arange(6.0)[:, None] * [0.1, 0.1] + [0.3, 0.1 + 0.2], "are not shown to differ (rotation test, p = 1)"),
+        (
+            np.arange(6.0)[:, None] * [0.1, 0.1] + [0.3, 0.1 + 0.2],
+            "are not shown to differ (rotation test on ranks, p = 1)",
+        ),
         (np.arange(6.0)[:, None], "the mean value of a00 is 2.5"),
     ],
 )
@@ -319,11 +245,8 @@ def test_degenerate_data_get_a_result(values, words):
         (simulated().assign(instance=lambda f: f["instance"] + f["algorithm"]), {}, "cannot be compared"),
         (frame_of(np.array([[1, 2], [2, np.nan], [4, np.nan]])), {}, "fewer than two instances"),
         (simulated().assign(size=lambda f: f["instance"]), {"feature": "size"}, "only one instance with size=i000"),
-        (
-            with_feature().assign(kin=lambda f: f["instance"] < "i009"),
-            {"feature": "dimension", "family": "kin"},
-            "constant within a family",
-        ),
+        (simulated(), {"basis": "rank"}, "Did you mean"),
+        (simulated(), {"margin": -1}, "margin"),
         (simulated(), {"control": "a0"}, "Did you mean"),
         (simulated().assign(value=lambda f: f["value"] * 1e-200), {}, "limit of 1e-100"),
         (simulated(), {"alpha": 5}, "between 0 and 1"),

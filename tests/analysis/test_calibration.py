@@ -27,6 +27,7 @@ def test_the_defaults_hold_their_level(name, levels, n):
     rates = calibration.errors(CONDITIONS[name], levels, n, 800)
     assert max(rates["global"], rates["pairs"]) < 7.5
     assert min(rates["confidence"], rates["prediction"]) > 92.5
+    assert rates["on ranks"] < 27
     if name == "erratic" and len(levels) == 1:
         assert rates["paper's F"] > 12 and rates["fixed ANOVA"] > 50
 
@@ -48,5 +49,8 @@ def test_the_study_measures_what_analyze_prints():
     layout, analysis = calibration.layout_of(runs, (5,)), ps.analyze(frame_of(runs))
     assert not layout.complete
     assert analysis.fixed_effects["p"][0] == pytest.approx(term_tests(layout)[0].p)
+    on_ranks, pairs = calibration.verdict(layout, *np.triu_indices(5, 1))
+    assert on_ranks == (analysis.basis == "ranks")
+    np.testing.assert_allclose(np.sort(pairs["p"]), np.sort(analysis.lead.pairs["p"]))
     predictions = calibration.intervals.prediction_intervals(layout, 0, 0.05)["upper"]
     np.testing.assert_allclose(analysis.predictions.sort_values("algorithm")["upper"], predictions)

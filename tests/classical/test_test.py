@@ -233,7 +233,7 @@ def test_ties_and_two_instances_separate_nothing(method, pairwise):
 def test_the_winner_of_a_sign_test_is_who_is_ahead_more_often():
     table = np.array([[0, 1]] * 11 + [[100, 0]], dtype=float)
     result = ps.test(frame_of(table), method="anova", pairwise="sign")
-    assert "a01 has the best mean value, 0.91667. It loses to a00" in " ".join(str(result).split())
+    assert "No algorithm is best: a01 leads by mean value, but is behind a00" in " ".join(str(result).split())
 
 
 @given(

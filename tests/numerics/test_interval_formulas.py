@@ -54,10 +54,10 @@ def test_bonferronis_intervals_are_those_of_paired_t_tests():
     np.testing.assert_allclose(found["p"], np.minimum(6 * tests.pvalue, 1))
 
 
-def test_the_chance_of_being_lower_is_the_predictive_t_distributions():
-    d = TABLE[:, A] - TABLE[:, B]
-    predictive = scipy.stats.t(7, d.mean(axis=0), d.std(axis=0, ddof=1) * np.sqrt(1 + 1 / 8))
-    np.testing.assert_allclose(intervals.differences(Layout.plain(TABLE), A, B).chance_below, predictive.cdf(0))
+def test_the_chance_of_being_lower_is_the_mean_of_jeffreys_posterior():
+    wins = (TABLE[:, A] < TABLE[:, B]).sum(axis=0)
+    posterior = scipy.stats.beta(wins + 0.5, 8 - wins + 0.5)
+    np.testing.assert_allclose(intervals.differences(Layout.plain(TABLE), A, B).chance_below, posterior.mean())
 
 
 def test_the_counts_give_the_chance_if_differences_are_skewed():

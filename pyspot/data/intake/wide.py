@@ -149,7 +149,8 @@ def _check_no_algorithm_column(frame: pd.DataFrame, columns: list[str]) -> None:
 
 
 def _check_no_description(headers: Sequence[str]) -> None:
-    if doubtful := [name for name in headers if vocabulary.describes_instance(name)]:
+    lettered = all(len(name) == 1 for name in headers)  # among A, B and C, the D is no dimension
+    if doubtful := [name for name in headers if vocabulary.describes_instance(name) and not lettered]:
         first = doubtful[0]
         raise InputError(
             f"Is each column an algorithm? By name, {listing(map(repr, doubtful), 12)} may describe the instances or "
