@@ -115,7 +115,7 @@ class Plan(Document):
         elif self.replicates == 1 and not self.instance_cost:
             verdict.append("While instances are free, one run on each is the best use of any number of runs.")
         verdict.append(
-            f"The pilot had {pilot.size:,} {pilot.units}. Within the 95% interval that it leaves, the power lies "
+            f"The pilot had {pilot.size:,} {pilot.units}. With 95% confidence, the power lies "
             f"between {percent(high[2])} and {percent(low[2])}, and a power of {percent(self.target)} needs "
             f"{low[3]:,.0f} {'or more' if math.isinf(high[3]) else f'to {high[3]:,.0f}'} {pilot.units}."
         )
@@ -126,11 +126,11 @@ class Plan(Document):
         note = "ANOVA estimates for one level's mean on one instance, with one run per cell."
         tables = [
             Table("Designs", designs, "The plan first, then the nearest alternatives.", shares),
-            Table("Uncertainty of the pilot", self.uncertainty, "", shares),
+            Table("Uncertainty of the pilot", self.uncertainty, "", shares, headers={"variance": "scatter at its"}),
         ]
         if not pilot.deviations:
             tables.append(Table("Variances of the pilot", variances, note))
-        return [Section("Verdict", [*verdict]), Section("Designs", [*tables])]
+        return [Section("Verdict", [*verdict]), Section("Details", [*tables])]
 
     def methods(self) -> str:
         """How the size was chosen, as a paragraph for a paper."""
