@@ -11,37 +11,48 @@ from pyspot.document.rendering import Typeset, render
 
 MOST_ROWS = 1_000
 # Points. These are the narrowest of the usual classes, with the widest of their fonts: Computer Modern at 8 pt.
-_COLUMN, _PAGE, _FONT, _GAP, _WIDEST_CELL = 228, 468, 8, 7, 100
+_COLUMN, _PAGE, _FONT, _GAP, _WIDEST_CELL = 228, 468, 8, 6, 100
 _MOST_LINES = 44  # in one float, which leaves room for a long caption
 _FLOATS_AT_ONCE = 12  # LaTeX can hold only so many before it must place them
-_WIDTHS = {**dict.fromkeys(" fijlrtI!'(),-./:;[]", 0.42), **dict.fromkeys("mwMW%@", 1.1), ".": 0.3, " ": 0.36}
+# Ems, rounded up. Any other character counts as wide as a capital.
+_BY_WIDTH = {
+    0.3: "il.,:;!'[]",
+    0.36: "fj -",
+    0.42: "rstI()",
+    0.48: "cez",
+    0.535: "0123456789ago/_*$",
+    0.6: "bdhknpquvxyJS",
+    0.9: "mw%",
+    1.1: "MW@ÆŒ—…™←→∞",
+}
+_WIDTHS = {letter: width for width, letters in _BY_WIDTH.items() for letter in letters}
+_NUMBER = re.compile(r"(?<![\w.-])(-?)(inf|\d+(?:\.\d+)?)(?:e([-+]\d+))?(?!\w)")
 
 
 def typeset(text: str) -> str:
     r"""Text whose numbers are set as in print.
 
     >>> print(typeset("-1.365e-14 ± 2"))
-    $-$1.365$\times$10\textsuperscript{$-$14} $\pm$ 2
+    $-$1.365$\times$10\textsuperscript{$-$14} \ensuremath{\pm} 2
     """
-
-    def power(found: re.Match[str]) -> str:
-        factor = "" if found[1] == "1" else found[1] + r"$\times$"
-        return rf"{factor}10\textsuperscript{{{int(found[2])}}}"
-
-    text = re.sub(r"(?<![\w.])(\d+(?:\.\d+)?)e([-+]\d+)\b", power, markup.latex(text))
-    text = re.sub(r"(?<![\w}-])-(?=\d|inf\b)", "$-$", text).replace("{-", "{$-$")
-    return re.sub(r"\binf\b", r"$\\infty$", text).replace("±", r"$\pm$")
+    pieces, end = [], 0
+    for found in _NUMBER.finditer(text):
+        sign, digits, exponent = found.groups()
+        number = r"$\infty$" if digits == "inf" else digits
+        if exponent:
+            factor = "" if digits == "1" else digits + r"$\times$"
+            number = rf"{factor}10\textsuperscript{{{int(exponent)}}}"
+        pieces += [markup.latex(text[end : found.start()]), (sign + number).replace("-", "$-$")]
+        end = found.end()
+    return "".join(pieces) + markup.latex(text[end:])
 
 
 def _width(cell: Cell) -> float:
     """At least as wide as the cell will be."""
-    ems = sum(
-        _WIDTHS.get(letter, 0.57 if letter.isascii() and (letter.islower() or letter.isdigit()) else 0.84)
-        for letter in cell.text
-    )
+    ems = sum(_WIDTHS.get(letter, 0.84) for letter in cell.text)
+    ems += sum(0.5 * bool(sign) + 1.8 * bool(exponent) for sign, _, exponent in _NUMBER.findall(cell.text))
     ems += 4 * markup.latex(cell.text).count(markup.IF_UNICODE)  # their code points are printed
-    ems += len(re.findall(r"\de[-+]\d", cell.text))
-    return _FONT * ems * (1.15 if cell.bold else 1)
+    return _FONT * ems * (1.17 if cell.bold else 1)
 
 
 def _set(cell: Cell, is_number: bool, room: float, alignment: str = "t") -> Typeset:
@@ -105,7 +116,7 @@ def as_latex(grid: Grid, title: str, note: str) -> str:
     """In one column if it fits, else across both. A long or very wide table becomes several."""
     if grid.total > len(grid.body):
         note += f" These are the first {len(grid.body):,} of {grid.total:,} rows."
-    note = re.sub(r"(?<= )\d[\d.]*e[-+]\d+(?=[.,]? |\.$)|±", lambda found: "\0" + found[0] + "\0", note)
+    note = re.sub(r"(?<= )\d[\d.]*e[-+]\d+(?=[.,]? |\.$)", lambda found: "\0" + found[0] + "\0", note)
     caption = "".join(typeset(text) if place % 2 else markup.latex(text) for place, text in enumerate(note.split("\0")))
     return render(
         "table.tex",

@@ -20,6 +20,7 @@ _LATEX = {
     "≤": r"\ensuremath{\le}",
     "≥": r"\ensuremath{\ge}",
     "−": r"\ensuremath{-}",
+    "±": r"\ensuremath{\pm}",
     "∞": r"\ensuremath{\infty}",
 }
 # pdfLaTeX has no Greek in text mode, and no command for the letters that look Latin.

@@ -1,5 +1,6 @@
 """One description of a table, with its text, HTML, LaTeX, Markdown and CSV forms."""
 
+import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ Format = Callable[[Any], str]
 
 PAGE_ROWS = 5_000
 _PRINTED_CHARACTERS = 150
+_ATTACHED = re.compile(r"(\w+_)?(lower|upper)|p|ties|b_ahead")  # columns that mean little without the one before
 _HEADERS = {
     "df1": "df 1",
     "df2": "df 2",
@@ -90,7 +92,8 @@ class Table:
             self.headers.get(str(name), _HEADERS.get(str(name), str(name).replace("_", " "))) for name in frame.columns
         ]
         body = [list(row) for row in zip(*columns, strict=True)]
-        return Grid(head, body, list(self.footer), numeric, marked, self.labels, len(whole))
+        attached = [_ATTACHED.fullmatch(str(name)) is not None for name in frame.columns]
+        return Grid(head, body, list(self.footer), numeric, attached, marked, self.labels, len(whole))
 
     def _texts(self, grid: Grid, bold: str = "") -> list[list[str]]:
         """The header and the rows. The p of a separated pair gets a star, unless `bold` marks can show it."""
@@ -134,6 +137,7 @@ class Table:
             "table.html",
             title=self.title,
             parts=parts,
+            first_name=min(18, max(len(text) for text in (grid.head[0], *(cell.text for cell in grid.column(0))))),
             note=self.note,
             notice=_notice(grid),
             is_folded=rows > 30,

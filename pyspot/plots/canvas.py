@@ -9,9 +9,11 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import LogFormatterSciNotation
 
 from pyspot.errors import check_number
 from pyspot.options import FIGURE_WIDTH, option
+from pyspot.plots.ticks import LogLabels
 
 _WIDTH = ContextVar("width", default=FIGURE_WIDTH)
 _MARGIN = 2  # points
@@ -54,6 +56,12 @@ class _Layout(ConstrainedLayoutEngine):
 
     def execute(self, fig: Figure) -> Any:
         """Lay the figure out, then move back what sticks out."""
+        for axis in (axis for ax in fig.axes for axis in (ax.xaxis, ax.yaxis)):
+            # Making an axis logarithmic resets its labels, so this cannot be done when the axes are made.
+            if type(axis.get_major_formatter()) is LogFormatterSciNotation:
+                axis.set_major_formatter(LogLabels())
+            if type(axis.get_minor_formatter()) is LogFormatterSciNotation:
+                axis.set_minor_formatter(LogLabels())
         done = super().execute(fig)
         margin = _MARGIN * fig.dpi / 72
         for ax in fig.axes:

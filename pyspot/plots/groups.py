@@ -103,9 +103,7 @@ def _axis(ax: Axes, lead: Comparison, values: Floats) -> str:
     words, k = "", len(lead.means)
     if lead.on_ranks and values.max() <= k:  # ranks of single runs go beyond k
         high = k if len(values) == k else max(2, math.ceil(values.max()))
-        room = style.characters(0.15, ax)
-        step = next(step for step in (1, 2, 5, 10, 20, 50, math.ceil(high / room)) if high / step <= room)
-        ax.set_xticks(sorted({1, *(tick for tick in range(step, high, step) if _is_clear(tick, high, step)), high}))
+        ax.set_xticks(_rank_ticks(high, style.characters(0.18, ax)))
         ax.set_xticks(range(1, high + 1) if high <= 40 else [], minor=True)
         ax.set_xlim(1, high)
     else:
@@ -116,8 +114,12 @@ def _axis(ax: Axes, lead: Comparison, values: Floats) -> str:
     return words
 
 
-def _is_clear(tick: int, last: int, step: int) -> bool:
-    return min(tick - 1, last - tick) > step / 2
+def _rank_ticks(last: int, room: int) -> list[int]:
+    """Every rank if so many have room, and else both ends with round ones that keep clear of them."""
+    if last <= room:
+        return list(range(1, last + 1))
+    step = 5 * math.ceil(last / (2.5 * room))
+    return [1, *(tick for tick in range(step, last, step) if min(tick - 1, last - tick) >= 1.3 * last / room), last]
 
 
 def _moved_apart(starts: Floats) -> Floats:
@@ -154,7 +156,7 @@ def pair_matrix(result: Compared, ax: Axes | None = None) -> Axes:
     if k <= _MOST_NAMED:
         names = style.fitted(lead.algorithms, style.characters(0.42, ax), 2 if k <= 12 else 1)
         ax = style.rows(ax, [f"{name} ({place})" for place, name in enumerate(names, 1)], 0.55)
-        ticks = range(0, k, math.ceil(k / 9))
+        ticks = range(0, k, math.ceil(k / style.characters(0.14, ax)))
         ax.set_xticks(ticks, [str(place + 1) for place in ticks], **TEXT)
         ax.grid(False)
         for outcome, marker, colour in ((1, "+", "white"), (-1, "_", "black")):

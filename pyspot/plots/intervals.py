@@ -99,6 +99,7 @@ def differences(result: Compared | pd.DataFrame, ax: Axes | None = None, *, alph
         frame = frame[frame[common] == subject]
         frame = frame.iloc[: style.shown(len(frame))]
         name, *labels = style.row_names([subject, *frame[other]], ax)
+        name = name.replace("\n", " ") if "…" in name else subject
         label = f"{name} − other, in {scale}" if common == "a" else f"other − {name}, in {scale}"
     ax = style.rows(ax, labels)
     label += "" if on_ranks else _scale(ax, frame, "difference", 0)

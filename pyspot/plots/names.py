@@ -4,6 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
+from unicodedata import east_asian_width
 
 from pyspot.document import markup
 
@@ -27,7 +29,7 @@ def fitted(names: Sequence[str], width: int = 20, lines: int = 2) -> list[str]:
     for shorten in (_without_shared_ends, _without_shared_words):
         if any(len(_wrapped(name, width)) > lines for name in candidates):
             candidates = shorten(candidates)
-    short = [_fit(name, width, lines) for name in candidates]
+    short = [_fit(name, width, lines, stem) for name, stem in zip(candidates, _stems(candidates), strict=True)]
     for places in _alike(short):
         for place, name in zip(places, _without_shared_ends([whole[place] for place in places]), strict=True):
             short[place] = _fit(name, width, lines)
@@ -62,11 +64,26 @@ def _lines(pieces: list[str], width: int) -> list[str]:
     return [line.strip() for line in lines]
 
 
-def _fit(name: str, width: int, lines: int) -> str:
+def _fit(name: str, width: int, lines: int, stem: int = 0) -> str:
+    """The first `stem` letters say little, so most of them go first."""
+    breadth = sum(1.7 if letter in "WM@" or east_asian_width(letter) == "W" else 0.9 for letter in name)
+    width = min(width, max(3, int(width * len(name) / breadth))) if name else width
+    if stem > 2 * _WORTH_DROPPING and len(_wrapped(name, width)) > lines:
+        name = f"{name[:_WORTH_DROPPING]}…{name[stem:]}"
     most = width * lines
     while len(parts := _wrapped(_cut(name, most), width)) > lines and most > 4:
         most -= 1
     return "\n".join(parts)
+
+
+def _stems(names: list[str]) -> list[int]:
+    """How much of its first word each name shares with another that goes on differently."""
+    words = [re.split(r"[\W\d_]", name)[0] for name in names]
+    shared = dict.fromkeys(words, 0)
+    for pair in pairwise(sorted(shared)):
+        for word in pair:
+            shared[word] = max(shared[word], len(os.path.commonprefix(pair)))
+    return [shared[word] for word in words]
 
 
 def _without_shared_ends(names: list[str]) -> list[str]:

@@ -57,9 +57,9 @@ def log_if_wide(
         step = math.ceil((top - bottom + 1) / max(1, (ticks - 1) // len(signs)))
         exponents = range(top, bottom - 1, -step)
         # The linear part is as wide as a step, so that the label of zero has room.
-        set_scale("symlog", linthresh=10.0 ** exponents[-1], linscale=0.9 * step)
+        set_scale("symlog", linthresh=10.0**bottom, linscale=0.9 * step)
         places = sorted([0, *(sign * 10.0**exponent for sign in signs for exponent in exponents)])
-        words = f", log scale beyond {'±' if len(signs) > 1 else ''}{power_of_ten(signs[-1] * 10.0 ** exponents[-1])}"
+        words = f", log scale beyond {'±' if len(signs) > 1 else ''}{power_of_ten(signs[-1] * 10.0**bottom)}"
     axis.set(major_locator=FixedLocator(places), minor_locator=NullLocator())
     axis.set_major_formatter(FuncFormatter(power_of_ten))
     return words

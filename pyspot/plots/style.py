@@ -133,7 +133,8 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], title: st
     look: dict[str, Any] = {"title": title and fitted([title], room, 1)[0], "frameon": False, "fontsize": FONT_SIZE}
     if isinstance(figure, Canvas) and not figure.legends:
         longest = max((len(line) for text in texts for line in text.split("\n")), default=0)
-        columns = max(1, min(len(texts), room // (longest + 6)))
+        fits_one_row = sum(len(text) + 6 for text in texts) <= room
+        columns = max(1, len(texts) if fits_one_row else min(len(texts), room // (longest + 6)))
         spacing = {"columnspacing": 1, "handlelength": 2.4, "handletextpad": 0.4, "labelspacing": 0.3, "borderpad": 0}
         box = figure.legend(handles, texts, loc="outside lower center", ncols=columns, **spacing, **look)
         lines = math.ceil(len(texts) / columns) * (1.2 + max((text.count("\n") for text in texts), default=0))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axis import Axis, XAxis
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import LogFormatterSciNotation, MaxNLocator, ScalarFormatter
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DIGIT, _SPACE, _LINE = 5.1, 6, 20  # points: a digit's width, the gap between labels, and from one to the next above
@@ -19,11 +19,12 @@ def _ten_to(exponent: int) -> str:
 def power_of_ten(value: float, _place: int | None = None) -> str:
     """The label of a tick on a logarithmic axis.
 
-    >>> power_of_ten(1e-8), power_of_ten(100), power_of_ten(0)
-    ('10⁻⁸', '100', '0')
+    >>> power_of_ten(1e-8), power_of_ten(100), power_of_ten(0), power_of_ten(2e5)
+    ('10⁻⁸', '100', '0', '2×10⁵')
     """
-    exponent = round(math.log10(abs(value))) if value else 0
-    size = f"{abs(value):g}" if -2 <= exponent <= 3 else _ten_to(exponent)
+    factor, _, power = f"{abs(value):.5e}".partition("e")
+    exponent = int(power)
+    size = f"{abs(value):g}" if -2 <= exponent <= 3 else f"{float(factor):g}×{_ten_to(exponent)}".removeprefix("1×")
     return f"−{size}" if value < 0 else size
 
 
@@ -44,6 +45,14 @@ class WholeLabels(ScalarFormatter):
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         """Each label is the tick's whole value."""
         return _labels(values)
+
+
+class LogLabels(LogFormatterSciNotation):
+    """Labels for the ticks that matplotlib would label, without its small exponents."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        """Nothing for a tick without room."""
+        return power_of_ten(x) if super().__call__(x, pos) else ""
 
 
 class RoomyTicks(MaxNLocator):

@@ -8,6 +8,7 @@ from functools import partial, singledispatch
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 
 from pyspot import plots
 from pyspot.analysis import Analysis
@@ -17,6 +18,7 @@ from pyspot.document import Document, confidence_level, markup
 from pyspot.errors import InputError
 from pyspot.options import FIGURE_WIDTH
 from pyspot.planning import Plan
+from pyspot.plots import style
 from pyspot.racing import Race
 
 
@@ -62,13 +64,17 @@ def illustrations(result: object) -> list[Illustration]:
     return []
 
 
-def _shows(lead: Comparison) -> str:
-    return "Mean ranks" if lead.on_ranks else f"Mean values of {lead.scale}"
+def _values(scale: str) -> str:
+    return "values" if scale == "value" else f"values of {scale}"
+
+
+def _basis(lead: Comparison) -> str:
+    return "ranks" if lead.on_ranks else _values(lead.scale)
 
 
 def _groups(result: Analysis | Test | Comparison, lead: Comparison, section: str) -> Illustration:
     caption = (
-        f"{_shows(lead)}, with the best on the left. A bar joins algorithms of which no two are separated, "
+        f"Mean {_basis(lead)}, with the best on the left. A bar joins algorithms of which no two are separated, "
         f"at the level {lead.alpha:g}, by {lead.procedure}."
     )
     return Illustration(section, "critical-difference", caption, partial(plots.critical_difference, result))
@@ -76,29 +82,27 @@ def _groups(result: Analysis | Test | Comparison, lead: Comparison, section: str
 
 def _matrix(lead: Comparison) -> Illustration:
     caption = (
-        f"The outcome of every pair, by {lead.procedure}. "
-        f"The algorithms are in the order of their mean {'ranks' if lead.on_ranks else 'values'}."
+        f"The outcome of every pair, by {lead.procedure}. The algorithms are in the order of their mean {_basis(lead)}."
     )
     return Illustration("Ranking", "pair-matrix", caption, partial(plots.pair_matrix, lead))
 
 
 def _means(lead: Comparison, section: str, caveat: str = "") -> Illustration:
-    caption = f"{_shows(lead)}."
+    caption = f"Mean {_basis(lead)}."
     if lead.means["lower"].notna().any():
         kind = "paired-comparison intervals" if "comparison_lower" in lead.means else lead.intervals
-        caption = f"{_shows(lead)}, with {confidence_level(lead.alpha)} {kind}. {caveat}".strip()
+        caption = f"Mean {_basis(lead)}, with {confidence_level(lead.alpha)} {kind}. {caveat}".strip()
     return Illustration(section, "means", caption, partial(plots.means, lead))
 
 
 def _runs(result: Analysis | Test, boxes: str, panels: str) -> Iterator[Illustration]:
-    scale = result.results.scale
+    values = _values(result.results.scale)
     caption = (
-        f"Values of {scale} in all runs. Boxes span the quartiles, and whiskers reach the last run within 1.5 box "
-        "lengths."
+        f"The {values} in all runs. Boxes span the quartiles, and whiskers reach the last run within 1.5 box lengths."
     )
     yield Illustration(boxes, "boxes", caption, partial(plots.boxes, result))
     if len(result.results.cells.instances) > 1:
-        caption = f"Values of {scale} on single instances. Each panel has its own axis."
+        caption = f"The {values} on single instances. Each panel has its own axis."
         yield Illustration(panels, "per-instance", caption, partial(plots.per_instance, result))
 
 
@@ -107,7 +111,7 @@ def _ranking(analysis: Analysis) -> Iterator[Illustration]:
     has_pairs, has_limits = len(lead.pairs) > 0, len(lead.pairs) > 0 and lead.pairs["lower"].notna().any()
     if has_limits:
         caption = (
-            f"Differences in mean {'ranks' if lead.on_ranks else f'values of {lead.scale}'}, by {lead.procedure}. "
+            f"Differences in mean {_basis(lead)}, by {lead.procedure}. "
             f"The {confidence_level(lead.alpha)} intervals hold for all pairs at once, and a pair is separated if its "
             "interval excludes zero."
         )
@@ -125,7 +129,15 @@ def _levels(analysis: Analysis) -> Iterator[Illustration]:
         has_groups = len(lead.means) > 2 and not lead.control
         figure = _groups(lead, lead, "By feature") if has_groups else _means(lead, "By feature")
         caption = f"With {level}: {figure.caption[0].lower()}{figure.caption[1:]}"
-        yield Illustration("By feature", _level_name("level", place, level), caption, figure.draw)
+        yield Illustration("By feature", _level_name("level", place, level), caption, partial(_titled, figure, level))
+
+
+def _titled(figure: Illustration, title: str) -> Axes:
+    ax: Axes = figure.draw()
+    lines = style.fitted([title], style.characters(0.9))[0]
+    ax.figure.suptitle(lines, fontweight="bold", **style.TEXT)
+    style.make_room(ax, 1.5 + lines.count("\n"))
+    return ax
 
 
 def _level_name(kind: str, place: int, level: str) -> str:
@@ -134,7 +146,7 @@ def _level_name(kind: str, place: int, level: str) -> str:
 
 
 def _interactions(analysis: Analysis) -> Iterator[Illustration]:
-    cells, shows = analysis.results.cells, f"Mean values of {analysis.results.scale}"
+    cells, shows = analysis.results.cells, f"Mean {_values(analysis.results.scale)}"
     draw = partial(plots.interaction, analysis)
     if len(cells.algorithms) == 1:
         return
@@ -154,7 +166,7 @@ def _interactions(analysis: Analysis) -> Iterator[Illustration]:
 def _predictions(analysis: Analysis) -> Iterator[Illustration]:
     if analysis.ranked or analysis.predictions is None:
         return
-    caption = f"Values of {analysis.results.scale} to expect on a new {analysis.units.kind}"
+    caption = f"The {_values(analysis.results.scale)} to expect on a new {analysis.units.kind}"
     if "level" not in analysis.predictions:
         yield Illustration("Predictions", "predictions", f"{caption}.", partial(plots.predictions, analysis))
         return
@@ -164,7 +176,7 @@ def _predictions(analysis: Analysis) -> Iterator[Illustration]:
 
 
 def _checks(analysis: Analysis) -> Iterator[Illustration]:
-    values = f"the values of {analysis.results.scale}"
+    values = f"the {_values(analysis.results.scale)}"
     if analysis.variances.table["share"].count() > 1:
         caption = f"Where the variance of {values} comes from."
         yield Illustration("Variance components", "variance-shares", caption, partial(plots.variance_shares, analysis))
