@@ -34,6 +34,6 @@ def run(design: Design, *, progress: bool | None = None, **options: Unpack[Runni
         configurations, instances = range(len(design.configurations)), range(design.instance_count)
         keys = block(configurations, instances, design.replicates)
         with progress_bar(len(keys), progress) as bar:
-            runner.evaluate(keys, bar)
+            runner.complete(keys, bar)
         del keys
         return runner.results(configurations, instances)

@@ -111,14 +111,18 @@ class Runner:
 
     def evaluate(self, keys: Ints, bar: Any = None) -> Floats:
         """The values of runs, given as rows (configuration, instance, replicate). A failed run has NaN."""
-        ids = self._ids(keys)
-        stored, values = self._store.look_up(ids)
+        self.complete(keys, bar)
+        return self._store.look_up(self._ids(keys))[1]
+
+    def complete(self, keys: Ints, bar: Any = None) -> None:
+        """Make those of these runs that the store lacks."""
+        stored, values = self._store.look_up(self._ids(keys))
         self._any_finished |= not np.isnan(values).all()
         missing = np.isnan(values) if self._retry_failed else ~stored
         if bar is not None:
             bar.update(int((~missing).sum()))
         if not missing.any():
-            return values
+            return
 
         def accept(chunk: list[Key], answer: Answer | Lost) -> None:
             count = self._store_runs(chunk, self._records(chunk, answer))
@@ -126,7 +130,6 @@ class Runner:
                 bar.update(count)
 
         drain(self._lanes(keys[missing]), self._workers, self._chunk, accept)
-        return self._store.look_up(ids)[1]
 
     def results(self, configurations: Iterable[int], instances: Iterable[int], **options: Any) -> Results:
         """The stored runs of these configurations on these instances. `options` are those of `read_results`."""

@@ -36,6 +36,7 @@ def _load(job: Job) -> Executor:
     watcher.owner = None
     if b"__main__" in job.design:
         _adopt_script(job.script)
+    gc.freeze()  # or the collector would go through the libraries again for every few thousand runs
     return Executor(design, watcher)
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyspot.arrays import Ints
 from pyspot.data import Factors
@@ -22,7 +23,13 @@ from pyspot.io.store import schema
 
 # A store holds nothing but runs, under names that a program gave them.
 READ_AS = {"case": "keep", "only_runs": True}
-_BLOCK = 50_000  # rows that are Python objects at one time
+_BLOCK = 20_000  # traces that are Python objects at one time
+_NUMBERS = np.dtype(
+    [(name, np.int64) for name in ("algorithm", "instance", "replicate", "seed")]
+    + [(name, float) for name in ("value", "evaluations", "seconds", "dimension")]
+    + [("has_more", bool)]
+)
+_HAS_MORE = "status != 'ok' OR message != '' OR responses IS NOT NULL"
 
 
 @dataclass(frozen=True)
@@ -106,13 +113,15 @@ def table(
     provenance: dict[str, Any],
 ) -> StoredTable:
     """The runs of these members under their names, in the members' order."""
-    runs, all_traces = _runs(connection, replicates)
-    algorithm = pd.Index(list(algorithms)).get_indexer(pd.Index(runs["algorithm"]))
-    instance = pd.Index(list(instances)).get_indexer(pd.Index(runs["instance"]))
-    rows = np.lexsort([runs["replicate"].to_numpy(), algorithm, instance])
+    numbers = np.fromiter(_select(connection, [*(_NUMBERS.names or ())[:-1], _HAS_MORE], replicates), _NUMBERS)
+    algorithm = pd.Index(list(algorithms)).get_indexer(pd.Index(numbers["algorithm"]))
+    instance = pd.Index(list(instances)).get_indexer(pd.Index(numbers["instance"]))
+    rows = np.lexsort([numbers["replicate"], algorithm, instance])
     rows = rows[(algorithm[rows] >= 0) & (instance[rows] >= 0)]
-    traces = all_traces.take(rows) if len(all_traces.values) else None
-    runs = runs.iloc[rows].reset_index(drop=True)
+    traces = _traces(_select(connection, ["trace"], replicates), numbers, rows)
+    texts = _select(connection, ["status", "message", "responses"], replicates, _HAS_MORE).fetchall()
+    runs = _runs(numbers, texts, rows)
+    del numbers
     labels = _label_columns("algorithm", list(algorithms.values()), algorithm[rows], None)
     labels |= _label_columns("instance", list(instances.values()), instance[rows], provenance.get("family"))
     taken = {column_key(name.rpartition(":")[2]) for name in labels} | set(RUN_COLUMNS) | vocabulary.BOOKKEEPING
@@ -128,35 +137,42 @@ def table(
     return StoredTable(runs, traces, provenance)
 
 
-def _runs(connection: sqlite3.Connection, replicates: float) -> tuple[pd.DataFrame, Traces]:
-    """`RUN_COLUMNS`, then each further response with "=" before its name."""
-    types: dict[str, Any] = {
-        **dict.fromkeys(RUN_COLUMNS[:4], "int64"),
-        "value": float,
-        "evaluations": "Int64",
-        "seconds": float,
-    }
-    cursor = connection.execute(
-        f"SELECT {', '.join(RUN_COLUMNS)}, dimension, trace, responses FROM runs WHERE replicate <= ?", [replicates]
+def _select(
+    connection: sqlite3.Connection, columns: Sequence[str], replicates: float, condition: str = "1"
+) -> sqlite3.Cursor:
+    """Runs, always in the same order. Numbers, traces and texts are read apart, which halves the time and memory."""
+    return connection.execute(
+        f"SELECT {', '.join(columns)} FROM runs WHERE replicate <= ? AND ({condition}) "
+        "ORDER BY replicate, instance, algorithm",
+        [replicates],
     )
-    frames: list[pd.DataFrame] = []
-    traces = []
-    while (rows := cursor.fetchmany(_BLOCK)) or not frames:
-        *columns, dimensions, encoded, responses = list(zip(*rows, strict=True)) or [()] * (len(RUN_COLUMNS) + 3)
-        frame = pd.DataFrame(
-            {
-                name: pd.Series(cells, dtype=types.get(name, str))
-                for name, cells in zip(RUN_COLUMNS, columns, strict=True)
-            }
-        )
-        if any(responses):
-            frame = frame.join(
-                pd.DataFrame([json.loads(text or "{}") for text in responses], dtype=float).add_prefix("=")
-            )
-        frames.append(frame)
-        lengths = frame["evaluations"].to_numpy(dtype=float, na_value=np.nan)
-        traces.append(Traces.decode(encoded, lengths, np.array(dimensions, dtype=float)))
-    return pd.concat(frames, ignore_index=True), Traces.joined(traces)
+
+
+def _traces(cursor: sqlite3.Cursor, numbers: NDArray[np.void], rows: Ints) -> Traces | None:
+    """Those of these rows, or None if no run has one."""
+    parts = []
+    for start in range(0, len(numbers), _BLOCK):
+        block, encoded = numbers[start : start + _BLOCK], [trace for (trace,) in cursor.fetchmany(_BLOCK)]
+        parts.append(Traces.decode(encoded, block["evaluations"], block["dimension"]))
+    if not any(len(part.values) for part in parts):
+        return None
+    joined = Traces.joined(parts)
+    del parts
+    return joined.take(rows)
+
+
+def _runs(numbers: NDArray[np.void], texts: list[tuple[str, str, str | None]], rows: Ints) -> pd.DataFrame:
+    """`RUN_COLUMNS`, then each further response with "=" before its name. Only runs that have more have `texts`."""
+    statuses, messages, responses = zip(("ok", "", None), *texts, strict=True)
+    places = (np.cumsum(numbers["has_more"]) * numbers["has_more"])[rows]
+    columns: dict[str, Any] = {name: numbers[name][rows] for name in RUN_COLUMNS if name in (_NUMBERS.names or ())}
+    columns["evaluations"] = pd.array(columns["evaluations"], dtype="Int64")
+    columns["status"], columns["message"] = (
+        pd.Series(cells, dtype=str).array.take(places) for cells in (statuses, messages)
+    )
+    further = pd.DataFrame([json.loads(text or "{}") for text in responses], dtype=float)
+    named = {f"={name}": column.to_numpy()[places] for name, column in further.items()}
+    return pd.DataFrame({name: columns[name] for name in RUN_COLUMNS} | named, copy=False)
 
 
 def _label_columns(kind: str, described: Sequence[Member], places: Ints, family: str | None) -> dict[str, Any]:
@@ -172,6 +188,6 @@ def _label_columns(kind: str, described: Sequence[Member], places: Ints, family:
     if family in prefixes:
         prefixes[family] = saved.FAMILY
     return {
-        prefixes.get(str(name), "") + str(name): column.astype(str).take(places).array
+        prefixes.get(str(name), "") + str(name): column.astype(str).array.take(places)
         for name, column in levels.items()
     }

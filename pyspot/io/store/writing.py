@@ -154,7 +154,7 @@ class Store:
             (
                 *ids,
                 run.seed,
-                run.status.value,
+                str(run.status),
                 run.value,
                 run.seconds,
                 run.message,
