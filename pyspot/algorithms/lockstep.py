@@ -17,8 +17,6 @@ from pyspot.errors import InputError
 from pyspot.problems import Instance
 
 _AHEAD = 256  # coordinates per run drawn at a time. Changing it changes every seeded result.
-
-
 _BATCH = 1 << 18  # numbers per array in one lock-step batch
 
 
@@ -92,8 +90,7 @@ class _Batch:
         self._record()
         values = self.sign * np.where(self.best_cost == np.inf, np.nan, self.best_cost)
         if judge and self.instance.noisy:
-            rngs = [None if self.instance.has_noise_free else run.rng for run in self.runs]
-            values = type(self.instance).stack(self.instances, rngs)(self.best_x[:, None], None)[:, 0]
+            values = (self.noise_free or self.objective)(self.best_x[:, None], None)[:, 0]
         found = zip(values.tolist(), self.best_x, self.recorder.encoded(), strict=True)
         return [Outcome(value, x, budget, trace=trace) for value, x, trace in found]
 

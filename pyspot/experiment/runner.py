@@ -190,18 +190,18 @@ class Runner:
         return answer.records
 
     def _store_runs(self, keys: list[Key], records: dict[int, RunRecord]) -> int:
-        made = [(keys[position], record) for position, record in records.items()]
         algorithms, instances = self._algorithm_ids, self._instance_ids
-        self._store.add(((algorithms[a], instances[i], replicate), record) for (a, i, replicate), record in made)
-        failed = [(key, record) for key, record in made if record.status != Status.OK]
-        self._any_finished |= len(failed) < len(made)
+        ids = ((algorithms[a], instances[i], replicate) for a, i, replicate in map(keys.__getitem__, records))
+        self._store.add(zip(ids, records.values(), strict=True))
+        failed = [(keys[position], record) for position, record in records.items() if record.status != Status.OK]
+        self._any_finished |= len(failed) < len(records)
         self._failures += len(failed)
         if failed and not self._first_failure:
             (configuration, instance, _), record = failed[0]
             where = f"{self.configurations[configuration].name} on instance {self.design.instance_name(instance)}"
             self._first_failure = f"{where} ({record.status}): {record.message}"
         self.stop_if_hopeless(max(10, 3 * len(self.configurations)))
-        return len(made)
+        return len(records)
 
     def _replay(self) -> None:
         """Make each algorithm's quickest stored run again, and refuse to go on if it ends otherwise."""

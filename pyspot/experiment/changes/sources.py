@@ -119,12 +119,13 @@ class Sources:
 
     def _check_all(self) -> None:
         """The script itself was sent to the workers by value, so they cannot see an edit of it."""
-        start = time.monotonic()
+        start = time.thread_time()  # a busy machine is no reason to check less often
         for owner in self._roots:
             if change := self.change(owner, skip=self._script):
                 raise _edited(owner, change)
-        took = time.monotonic() - start
-        self._next_check = start + 20 * took if took > 0.01 else 0.0  # thousands of files must not slow the study
+        took = time.thread_time() - start
+        # Thousands of files must not slow the study.
+        self._next_check = time.monotonic() + 20 * took if took > 0.01 else 0.0
 
 
 def _edited(owner: str, change: str) -> StoreError:
