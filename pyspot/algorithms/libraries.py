@@ -1,4 +1,4 @@
-"""Optimizers of other libraries as algorithms, so that a study file can name them. Both restart until the budget ends."""
+"""Optimizers of other libraries as algorithms, which a study file can name. Both restart until the budget ends."""
 
 from numpy.random import Generator
 

@@ -4,24 +4,14 @@ import numpy as np
 import pandas as pd
 
 from pyspot.anytime.progress import Progress
-from pyspot.arrays import Floats
 from pyspot.numerics.distributions import t_critical
 
 _BAND = ["value", "lower", "upper"]
 
 
-def _values(progress: Progress) -> Floats:
-    """[run, budget]. A run that has failed gets the worst value on its instance at that budget, or else of all."""
-    cells, costs = progress.sample.cells, progress.costs
-    if np.isinf(costs).any():
-        known = pd.DataFrame(np.where(np.isinf(costs), np.nan, costs))
-        costs = known.fillna(known.groupby(cells.run_instances).transform("max")).fillna(known.max().max()).to_numpy()
-    return cells.sign * costs
-
-
 def for_the_class(progress: Progress, alpha: float) -> pd.DataFrame:
     """The mean over the units with its t interval at each budget, of the logs if the scale is logarithmic."""
-    sample, values, frames = progress.sample, _values(progress), []
+    sample, values, frames = progress.sample, progress.sample.cells.sign * progress.costs, []
     scaled = np.log(values) if progress.logarithmic else values
     table = np.stack([sample.cell_means(column) for column in scaled.T], axis=2)
     for level, instances in sample.levels().items():
@@ -41,7 +31,7 @@ def for_each_function(progress: Progress) -> pd.DataFrame:
     """The median and the quartiles of the runs on each unit, at each level of the features."""
     cells = progress.sample.cells
     keys = [cells.features.codes[cells.run_instances], progress.sample.units[cells.run_instances], cells.factors.codes]
-    grouped = pd.DataFrame(_values(progress)).groupby(keys)
+    grouped = pd.DataFrame(cells.sign * progress.costs).groupby(keys)
     quantiles = [grouped.quantile(share) for share in (0.5, 0.25, 0.75)]
     names = {
         "level": progress.sample.feature_levels,

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
+from pyspot.anytime.leads import by_ranks, by_shares
 from pyspot.anytime.progress import Progress
 from pyspot.anytime.result import Curves
 from pyspot.anytime.run_times import RunTimes
@@ -74,14 +75,16 @@ def curves(
             raise InputError(f"{name} is for runs with traces, and {option('cutoff')} for run times. Give one of them.")
         times = Times.of(results, results.cutoff)
         unsolved = (times.times[:, None] > times.limits).astype(float)
-        return RunTimes(results.summary(), times, Standings.of(times.sample, unsolved, times.limits, testing))
+        return RunTimes(
+            results.summary(), times, Standings.of(times.sample, unsolved, times.limits, testing, by_shares)
+        )
     try:
         results.require_traces()
     except InputError as error:
         raise InputError(f"{error} If the values are run times, give {option('cutoff')}.") from None
     progress = Progress.of(results, at)
     chosen = Targets.of(progress, targets)
-    standings = Standings.of(progress.sample, progress.costs, progress.budgets, testing)
+    standings = Standings.of(progress.sample, progress.costs, progress.budgets, testing, by_ranks)
     return Curves(progress.results.summary(), progress, standings, chosen)
 
 

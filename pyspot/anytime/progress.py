@@ -13,6 +13,7 @@ from pyspot.anytime.sample import Sample
 from pyspot.arrays import Bools, Floats
 from pyspot.data import Results
 from pyspot.data.budgets import Budget, check_traced, dimensions_of
+from pyspot.data.failures import count_as_worst
 from pyspot.data.traces import Traces
 
 GAP_PRECISION = 1e-8  # COCO's last target, at which its runs stop
@@ -21,11 +22,12 @@ _LOG_SPAN = 1e3  # positive values that differ by this factor are shown and aver
 
 
 def are_gaps(results: Results) -> bool:
-    """Whether the values are gaps to the optimum: in COCO's logs, or on numbered functions with no value below 0."""
+    """Whether the values are gaps to the optimum: in COCO's logs, or on a suite of functions that stay above 0."""
     if results.maximize:
         return False
-    is_suite = results.roles.family == "function" and "dimension" in results.roles.features
-    lowest = results.require_traces().values.min(initial=np.inf)
+    traces = results.require_traces()
+    is_suite = results.roles.family == "function" and not np.isnan(traces.dimensions).all()
+    lowest = traces.values.min(initial=np.inf)
     return bool(results.provenance.get("gaps") or (is_suite and lowest >= -GAP_PRECISION))
 
 
@@ -84,10 +86,13 @@ class Progress:
 
     @cached_property
     def costs(self) -> Floats:
-        """[run, budget]: the values, negated if higher is better. A run that has failed costs infinitely much."""
+        """[run, budget]: the values times their sign. Once it has failed, a run is the worst on its instance."""
         costs = self.sample.cells.sign * self.floored(self.traces.at(self.budgets, self.unit))
         has_failed = self.failures[:, None] & ((self.traces.lengths / self.unit)[:, None] < self.budgets)
-        costs[has_failed | np.isnan(costs)] = np.inf
+        costs[has_failed | np.isinf(costs)] = np.nan
+        for column in costs.T:
+            if np.isnan(column).any():
+                column[:] = count_as_worst(column, self.sample.cells.run_instances, maximize=False)
         return costs
 
     @cached_property
@@ -119,6 +124,12 @@ class Progress:
             for budget in self.budgets
         ]
         return np.column_stack(counts).astype(float)
+
+    @cached_property
+    def stops(self) -> Floats:
+        """For each algorithm, the first budget before which most of its runs had ended early, or infinity."""
+        mostly = 2 * self.ended > self.sample.cells.counts.sum(axis=0)[:, None]
+        return np.where(mostly, self.budgets, np.inf).min(axis=1)
 
 
 def _grows_with_dimension(traces: Traces) -> bool:

@@ -94,9 +94,11 @@ class Curves(Document):
         """The answer in plain words."""
         progress = self.progress
         words = wording.Words("ranks better", "worse", "budget", progress.unit_name)
-        ended = progress.ended / progress.sample.cells.counts.sum(axis=0)[:, None]
         return " ".join(
-            [*wording.verdict(self.standings, words, self.overview["algorithm"].tolist(), ended), *self._early_ends()]
+            [
+                *wording.verdict(self.standings, words, self.overview["algorithm"].tolist(), progress.stops),
+                *self._early_ends(),
+            ]
         )
 
     def _early_ends(self) -> list[str]:
@@ -173,11 +175,12 @@ class Curves(Document):
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
         progress = self.progress
+        lead = "the ranks of their runs" if self.standings.fixed else "the ranks of their means of equally many runs"
         sentences = [
             describe_data(progress.results),
             f"We followed each run's best value from {wording.amount(progress.budgets[0])} to "
             f"{wording.amount(progress.budgets[-1])} {progress.unit_name}. A run that had ended kept its last value.",
-            wording.test_in_words(self.standings, "budget"),
+            wording.test_in_words(self.standings, "budget", lead),
             f"Convergence curves show the {self.average}, with pointwise {confidence_level(self.standings.alpha)} t "
             "intervals. Expected running times follow Hansen et al. (2021). The empirical distribution of run times "
             f"is over {self.targets.words}, without simulated restarts.",

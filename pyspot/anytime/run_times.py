@@ -116,9 +116,8 @@ class RunTimes(Document):
 
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
-        test = wording.test_in_words(self.standings, "time limit")
-        ahead = test and "A run was ahead if it had solved its instance within the limit and the other had not."
-        sentences = describe_data(self.times.results), self._profiles_in_words(), test, ahead
+        test = wording.test_in_words(self.standings, "time limit", "the share of their runs that had solved it")
+        sentences = describe_data(self.times.results), self._profiles_in_words(), test
         return " ".join(sentence for sentence in sentences if sentence)
 
     def provenance(self) -> dict[str, str]:

@@ -1,8 +1,4 @@
-"""Who is ahead at each budget, with the error rate held over all budgets and pairs at once.
-
-A pair's lead on an instance is the chance that a run of a is ahead of a run of b, less the chance that it is behind.
-It involves no third algorithm, and is 0 on average for equal algorithms whatever their numbers of runs.
-"""
+"""Who is ahead at each budget, with the error rate held over all budgets and pairs at once."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from pyspot.anytime.leads import Leads
 from pyspot.anytime.sample import Sample
 from pyspot.arrays import Floats, Ints, divide, observed_mean, rounding_of
 from pyspot.comparison.pairs import pair_indices
 from pyspot.data import Cells
-from pyspot.data.ranking import midranks, midranks_within
+from pyspot.data.ranking import midranks
 from pyspot.errors import InputError
 from pyspot.numerics.strata import means_by
 from pyspot.options import RESAMPLES, SEED, option
@@ -40,7 +37,7 @@ class Standings:
 
     Attributes:
         a, b: the algorithms of each pair.
-        chance: that a run of a is ahead of one of b, a tie being half. It is NaN if they share no instance.
+        chance: that a is ahead of b on an instance, a tie being half. It is NaN if they share no instance.
         p: adjusted for all budgets and pairs.
         fixed: whether the claims are about these instances only.
     """
@@ -55,7 +52,7 @@ class Standings:
     fixed: bool
 
     @classmethod
-    def of(cls, sample: Sample, costs: Floats, budgets: Floats, testing: Testing) -> Self:
+    def of(cls, sample: Sample, costs: Floats, budgets: Floats, testing: Testing, leads: Leads) -> Self:
         """From costs [run, budget], of which the lower is the better."""
         cells, fixed = sample.cells, testing.fixed_instances or sample.size == 1
         control = None if testing.control is None else cells.algorithms.index(testing.control)
@@ -69,15 +66,14 @@ class Standings:
                 f"comparisons. Give {option('control')}, or choose runs with {option('where')}."
             )
         rng = np.random.default_rng(SEED)
-        units = np.arange(len(cells.instances)) if fixed else sample.units
-        leads = np.stack([means_by(_leads(cells, column, a, b), units) for column in costs.T], axis=2)
         if fixed:
-            p = np.minimum(
-                len(a) * np.array([_permuted_p(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)]), 1
-            )
+            found = np.array([_permuted(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)])
+            lead, p = found[:, 0], np.minimum(len(a) * found[:, 1], 1)
         else:
-            p = _flipped_p(np.nan_to_num(leads).reshape(len(leads), -1), rng).reshape(len(a), -1)
-        return cls(sample, budgets, a, b, (1 + observed_mean(leads, 0)) / 2, p, testing.alpha, fixed)
+            table = np.stack([means_by(lead, sample.units) for lead in leads(sample, costs, a, b)], axis=2)
+            lead = observed_mean(table, 0)
+            p = _flipped_p(np.nan_to_num(table).reshape(len(table), -1), rng).reshape(lead.shape)
+        return cls(sample, budgets, a, b, (1 + lead) / 2, p, testing.alpha, fixed)
 
     @cached_property
     def outcomes(self) -> Ints:
@@ -115,28 +111,13 @@ class Standings:
         return pd.DataFrame({**columns, **numbers})
 
 
-def _leads(cells: Cells, costs: Floats, a: Ints, b: Ints) -> Floats:
-    """[instance, pair]: the leads at one budget."""
-    n, k = cells.counts.shape
-    ranks = midranks_within(costs, rounding_of(np.where(np.isinf(costs), 0, costs)), cells.run_instances)
-    # A number for each set of tied runs, which rises with the instance and then with the rank.
-    ties = np.unique(cells.run_instances * (2.0 * len(costs)) + ranks, return_inverse=True)[1]
-    balance = np.empty((n, len(a)))
-    for rival in np.unique(b):
-        tied = np.bincount(ties, cells.factors.codes == rival)
-        on_earlier_instances = cells.counts[:, rival].cumsum() - cells.counts[:, rival]
-        ahead = (tied.cumsum() - tied)[ties] - on_earlier_instances[cells.run_instances]
-        behind = cells.counts[cells.run_instances, rival] - tied[ties] - ahead
-        balance[:, b == rival] = np.bincount(cells.run_cells, behind - ahead, n * k).reshape(n, k)[:, a[b == rival]]
-    return divide(balance, cells.counts[:, a] * cells.counts[:, b])
-
-
 def _flipped_p(leads: Floats, rng: Generator) -> Floats:
     """Westfall and Young's max-t for leads [unit, claim], of which each unit's may all change their sign at once.
 
     The sum over its root sum of squares orders the flips as t does, and has the same divisor in each.
     """
     n = len(leads)
+    leads = leads.round(12)  # or rounding errors of one sign would count as much as real leads
     scaled = np.nan_to_num(divide(leads, np.sqrt((leads**2).sum(axis=0))))
     exact = 2 ** min(n - 1, 62) <= RESAMPLES
     count, size, largest = 2 ** (n - 1) if exact else RESAMPLES, max(1, _BLOCK // max(scaled.shape)), []
@@ -147,14 +128,15 @@ def _flipped_p(leads: Floats, rng: Generator) -> Floats:
     return _share_as_large(np.concatenate(largest), np.abs(scaled.sum(axis=0)), exact=exact)
 
 
-def _permuted_p(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> Floats:
-    """The same over one pair's budgets on fixed instances, where whole runs change sides within each instance."""
+def _permuted(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> tuple[Floats, Floats]:
+    """One pair's mean lead in single runs, and its max-t p if whole runs change sides within each fixed instance."""
     totals, variances = np.zeros((RESAMPLES + 1, costs.shape[1])), np.zeros(costs.shape[1])
     runs = np.split(np.argsort(cells.run_cells), cells.counts.cumsum()[:-1])
-    for instance in np.flatnonzero(cells.observed[:, a] & cells.observed[:, b]):
+    shared = np.flatnonzero(cells.observed[:, a] & cells.observed[:, b])
+    for instance in shared:
         of_a, of_b = (runs[instance * len(cells.algorithms) + one] for one in (a, b))
         pooled, m, n = costs[np.append(of_a, of_b)], len(of_a), len(of_b)
-        ranks = midranks(pooled.T, rounding_of(np.where(np.isinf(pooled), 0, pooled)).T).T
+        ranks = midranks(pooled.T, rounding_of(pooled).T).T
         scores = (m + n + 1 - 2 * ranks) / (m * n)  # those of a's runs add up to the lead
         variances += (scores**2).sum(axis=0) * m * n / ((m + n) * (m + n - 1))
         totals[0] += scores[:m].sum(axis=0)
@@ -162,7 +144,7 @@ def _permuted_p(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> 
         for block in np.array_split(totals[1:], 1 + RESAMPLES * (m + n) // _BLOCK):
             block += rng.permuted(np.tile(1.0 * (np.arange(m + n) < m), (len(block), 1)), axis=1) @ scores
     sizes = np.abs(np.nan_to_num(divide(totals, np.sqrt(variances))))
-    return _share_as_large(sizes[1:].max(axis=1), sizes[0], exact=False)
+    return divide(totals[0], len(shared)), _share_as_large(sizes[1:].max(axis=1), sizes[0], exact=False)
 
 
 def _share_as_large(resampled: Floats, observed: Floats, *, exact: bool) -> Floats:

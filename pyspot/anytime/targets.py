@@ -42,6 +42,12 @@ class Targets:
             words = f"{len(gaps)} targets from {gaps[-1]:g} to {gaps[0]:g}, five in each decade"
             return cls(each * for_ert, each * gaps, words)
         best, start = (ends[:, None] for ends in progress.span)
+        if progress.logarithmic:
+            words = (
+                "15 targets on each instance, evenly on a log scale between the median first and the best value seen"
+            )
+            between = best * (start / best) ** (np.arange(15, 0, -1) / 16)
+            return cls(between[:, 3::4], between, words)
         shares = standard_target(np.arange(-15, 0))
         words = (
             f"{len(shares)} targets on each instance, which leave from {shares[-1]:.0%} to {shares[0]:.1%} of the way "

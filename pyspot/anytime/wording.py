@@ -32,30 +32,21 @@ def amount(budget: float) -> str:
     return f"{budget:,.0f}" if budget % 1 == 0 else f"{budget:.12g}"
 
 
-def verdict(standings: Standings, words: Words, best_first: list[str], ended: Floats | None = None) -> list[str]:
-    """The sentences, the best algorithm's pairs first. `ended` is the share [algorithm, budget] of runs that had ended early."""
+def verdict(standings: Standings, words: Words, best_first: list[str], stops: Floats | None = None) -> list[str]:
+    """The best algorithm's pairs come first. By its `stops`, most of an algorithm's runs had ended."""
     if not len(standings.a):
         return ["There is one algorithm, so there is nothing to compare it with."]
-    sample, budgets = standings.sample, standings.budgets
-    if standings.fixed:
-        scope = (
-            "On this one instance"
-            if len(sample.cells.instances) == 1
-            else f"On these {len(sample.cells.instances):,} instances"
-        )
-    else:
-        scope = f"On the class that these {sample.count()} represent"
-    tested = (
-        f"{counted(len(budgets), words.budget)} from {amount(budgets[0])} to {amount(budgets[-1])} {words.unit}".strip()
-    )
+    budgets = standings.budgets
+    scope, ends = _scope(standings), f"from {amount(budgets[0])} to {amount(budgets[-1])} {words.unit}".strip()
+    tested = f"{counted(len(budgets), words.budget)} {ends}"
     separated = [pair for pair in standings.in_order(best_first) if standings.outcomes[pair].any()]
     apart = np.isnan(standings.chance).all(axis=1)
     unshared = (
-        [f"{_pairs(standings, np.flatnonzero(apart).tolist())}: no instance has runs of both."] if apart.any() else []
+        [f"No instance is shared by {_pairs(standings, np.flatnonzero(apart).tolist(), 'and')}."] if apart.any() else []
     )
     if not separated:
         return [f"{scope}, no difference is shown at any of {tested}.", _why_not(standings), *unshared]
-    claims = [_claim(standings, pair, words, ended) for pair in separated[:_MOST_PAIRS]]
+    claims = [_claim(standings, pair, words, stops) for pair in separated[:_MOST_PAIRS]]
     sentences = [f"{scope}, {claims[0]}", *claims[1:]]
     if len(separated) > _MOST_PAIRS:
         sentences.append(f"The table of ranges has {counted(len(separated) - _MOST_PAIRS, 'more pair')}.")
@@ -65,11 +56,18 @@ def verdict(standings: Standings, words: Words, best_first: list[str], ended: Fl
     return [*sentences, *unshared, error]
 
 
-def _pairs(standings: Standings, pairs: list[int]) -> str:
+def _scope(standings: Standings) -> str:
+    if not standings.fixed:
+        return f"On the class that these {standings.sample.count()} represent"
+    count = len(standings.sample.cells.instances)
+    return "On this one instance" if count == 1 else f"On these {count:,} instances"
+
+
+def _pairs(standings: Standings, pairs: list[int], link: str = "against") -> str:
     names = standings.sample.cells.algorithms
     if len(pairs) > 3:
         return counted(len(pairs), "pair")
-    return listing(f"{names[standings.a[pair]]} against {names[standings.b[pair]]}" for pair in pairs)
+    return listing(f"{names[standings.a[pair]]} {link} {names[standings.b[pair]]}" for pair in pairs)
 
 
 def _why_not(standings: Standings) -> str:
@@ -79,7 +77,7 @@ def _why_not(standings: Standings) -> str:
     return "That does not show that the algorithms are equal."
 
 
-def _claim(standings: Standings, pair: int, words: Words, ended: Floats | None) -> str:
+def _claim(standings: Standings, pair: int, words: Words, stops: Floats | None) -> str:
     """One pair's sentence, about the algorithm that is ahead first."""
     names, budgets, stretches = standings.sample.cells.algorithms, standings.budgets, standings.stretches(pair)
     leading = stretches[0][0]
@@ -98,9 +96,8 @@ def _claim(standings: Standings, pair: int, words: Words, ended: Floats | None) 
     sentence = ", and ".join([", ".join(clauses[:-1]), clauses[-1]]) if len(clauses) > 1 else clauses[0]
     for outcome, _, last in stretches[::-1]:
         loser = rival if outcome == leading else subject
-        if ended is not None and ended[loser, last] > 0.5:
-            since = budgets[np.argmax(ended[loser] > 0.5)]
-            return f"{sentence}, but most runs of {names[loser]} had ended before {amount(since)}."
+        if stops is not None and stops[loser] <= budgets[last]:
+            return f"{sentence}, but most runs of {names[loser]} had ended before {amount(stops[loser])}."
     return f"{sentence}."
 
 
@@ -119,7 +116,7 @@ def range_table(standings: Standings, unit: str) -> Table | str:
 
 def pair_table(standings: Standings) -> Table | str:
     """The evidence for the claims, if there is a pair."""
-    note = "The chance is that of a run of a being ahead of a run of b on the same instance. A tie is half."
+    note = "The chance is that of a being ahead of b on an instance, a tie being half. p is adjusted for all rows."
     formats = {"budget": amount, "chance": lambda chance: number(chance, 3)}
     return Table("Pairs at each budget", standings.pairs(), note, formats, labels=3) if len(standings.a) else ""
 
@@ -137,14 +134,12 @@ def gaps_note(sample: Sample, what: str) -> str:
     )
 
 
-def test_in_words(standings: Standings, budget: str) -> str:
-    """The sentences of a methods paragraph."""
+def test_in_words(standings: Standings, budget: str, lead: str) -> str:
+    """The sentences of a methods paragraph. `lead` says what puts an algorithm ahead."""
     if not len(standings.a):
         return ""
     estimate = (
-        f"At each of {counted(len(standings.budgets), budget)}, "
-        "we estimated for each pair of algorithms the chance that "
-        "a run of one is ahead of a run of the other on the same instance, a tie being half."
+        f"At each of {counted(len(standings.budgets), budget)}, we compared each pair on each instance by {lead}."
     )
     if standings.fixed:
         test = (

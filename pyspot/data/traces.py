@@ -39,8 +39,8 @@ _STANDARD_TARGETS = standard_target(np.arange(-20 * TARGETS_PER_DECADE, 20 * TAR
 
 def is_standard(targets: Floats) -> Bools:
     """Which of these are standard targets, to which a thinned trace keeps its exact times."""
-    nearest = np.searchsorted(_STANDARD_TARGETS[:-1], targets * (1 - 1e-14))
-    return np.asarray(np.isclose(targets, _STANDARD_TARGETS[nearest], rtol=1e-14, atol=0))
+    nearest = _STANDARD_TARGETS[_STANDARD_TARGETS[:-1].searchsorted(targets * (1 - 1e-14))]
+    return np.asarray(np.abs(targets - nearest) <= 1e-14 * nearest)
 
 
 def essential(points: Floats, dimension: int) -> Bools:

@@ -71,7 +71,7 @@ def convergence(result: Curves, ax: Axes | None = None, *, level: str = ALL) -> 
     ax, names = style.axes(ax), _best(result)
     handles = _bands(ax, result, _at_level(result.convergence, level), names)
     style.describe(ax, result.progress.unit_name, f"best {result.progress.results.scale}", _title(result, level))
-    style.legend(ax, handles, names)
+    _legend_with_stops(ax, result, handles, names)
     return ax
 
 
@@ -99,7 +99,7 @@ def convergence_per_function(result: Curves, figure: Figure | None = None, *, le
         ax.remove()
     titles = style.fitted(functions[:count], style.characters(0.85 / columns), 1)
     for place, (ax, title) in enumerate(zip(panels, titles, strict=False)):
-        handles = _bands(style.tidy(ax), result, frame[frame["function"] == functions[place]], names, ticks=4)
+        handles = _bands(style.tidy(ax), result, frame[frame["function"] == functions[place]], names, ticks=3)
         ax.set_title(title, pad=2, **style.TEXT)
         ax.tick_params(labelbottom=place + columns >= count, pad=1, length=2)
     part = f"The first {count} of {len(functions):,}" if count < len(functions) else ""
@@ -125,7 +125,7 @@ def ecdf(result: Curves, ax: Axes | None = None, *, level: str = ALL) -> Axes:
     _log(ax, "x")
     ax.set_ylim(-0.02, 1.02)
     style.describe(ax, result.progress.unit_name, "share of targets reached", _title(result, level))
-    style.legend(ax, handles, names)
+    _legend_with_stops(ax, result, handles, names)
     return ax
 
 
@@ -191,6 +191,18 @@ def _at_level(frame: pd.DataFrame, level: str) -> pd.DataFrame:
     return frame[frame["level"] == level]
 
 
+def _legend_with_stops(ax: Axes, result: Curves, lines: list[Line2D], names: list[str]) -> None:
+    """A cross shows where a curve turns flat because its runs have ended."""
+    stops = dict(zip(result.progress.sample.cells.algorithms, result.progress.stops, strict=True))
+    cross: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 1.4, "linestyle": "none"}
+    stopped = [(stops[name], line) for name, line in zip(names, lines, strict=True) if np.isfinite(stops[name])]
+    for budget, line in stopped:
+        ax.plot(budget, np.interp(budget, *np.asarray(line.get_xydata()).T), color=line.get_color(), **cross)
+    if stopped:
+        lines, names = [*lines, Line2D([], [], color=style.GREY, **cross)], [*names, "most runs have ended"]
+    style.legend(ax, lines, names)
+
+
 def _log(ax: Axes, name: str, ticks: int = 7) -> None:
     """Over many decades, only some of them get a tick."""
     ax.set(**{f"{name}scale": "log"})
@@ -214,10 +226,10 @@ def _lines(ax: Axes, frame: pd.DataFrame, x: str, y: str, names: Sequence[str], 
 
 def _bands(ax: Axes, result: Curves, frame: pd.DataFrame, names: Sequence[str], ticks: int = 7) -> list[Line2D]:
     """The limits follow the lines, since a band from few units can be wider than all else together."""
-    lines = _lines(ax, frame, "budget", "value", names, markersize=ticks / 2)
+    lines = _lines(ax, frame, "budget", "value", names, markersize=2 + ticks / 5)
     _log(ax, "x", ticks)
     if result.progress.logarithmic:
-        _log(ax, "y", ticks)
+        _log(ax, "y", ticks + 1)
     ax.margins(y=0.15)
     ax.set_ylim(ax.get_ylim())
     for name, line in zip(names, lines, strict=True):

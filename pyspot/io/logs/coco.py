@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pyspot.arrays import Floats
+from pyspot.data.traces import is_standard
 from pyspot.errors import InputError
 from pyspot.io.logs.runs import LoggedRun, data_file, points_in, whole_lines
 
@@ -53,6 +54,9 @@ def _runs_in(
         raise InputError(f"{index} lists this file, which is missing")
     by_target = _blocks(at_targets)
     by_budget = _blocks(data_file(index, re.sub(r"\.dat$", ".tdat", reference), files) or b"")
+    for points in by_budget:
+        # The digits of a gap may round it onto a target, and only .dat says whether that was reached.
+        points[:, 1] *= np.where(is_standard(points[:, 1]), 1 + 1e-15, 1)
     if len(by_target) > len(listed) + 1:
         raise InputError(f"it holds {len(by_target)} runs, but {index} lists {len(listed)}")
     for place in range(max(len(listed), len(by_target))):
