@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from pyspot.errors import InputError
 from pyspot.experiment import Design
 from pyspot.plots import style
-from pyspot.plots.canvas import current_width
 from pyspot.plots.style import BLUE, TEXT
 from pyspot.problems import Instance
 
@@ -41,7 +40,7 @@ def instances(source: Instance | Sequence[Instance] | Design, figure: Figure | N
     is_tight = has_colour_bars and style.characters() < 70
     columns = min(len(named), 2 if is_tight or len(named) == 4 else 3)
     lines = math.ceil(len(named) / columns)
-    figure = figure or style.new_figure(0.3 + lines * (0.3 + min(3, 0.55 * current_width() / columns)))
+    figure = figure or style.new_figure(0.3 + lines * (0.3 + min(3, 0.55 * style.current_width() / columns)))
     for place, (name, instance) in enumerate(
         zip(style.fitted(list(named), style.characters(0.7 / columns)), named.values(), strict=True), 1
     ):

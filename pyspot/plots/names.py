@@ -68,10 +68,12 @@ def _fit(name: str, width: int, lines: int, stem: int = 0) -> str:
     """The first `stem` letters say little, so most of them go first."""
     breadth = sum(1.7 if letter in "WM@" or east_asian_width(letter) == "W" else 0.9 for letter in name)
     width = min(width, max(3, int(width * len(name) / breadth))) if name else width
+    head_share = 0.5
     if stem > 2 * _WORTH_DROPPING and len(_wrapped(name, width)) > lines:
         name = f"{name[:_WORTH_DROPPING]}…{name[stem:]}"
+        head_share = 0.75  # what follows the stem is what differs
     most = width * lines
-    while len(parts := _wrapped(_cut(name, most), width)) > lines and most > 4:
+    while len(parts := _wrapped(_cut(name, most, head_share), width)) > lines and most > 4:
         most -= 1
     return "\n".join(parts)
 
@@ -107,11 +109,12 @@ def _without_shared_words(names: list[str]) -> list[str]:
     return [re.sub(r"[ /,_=-]*…[ /,_=…]*", "…", name) for name in marked]
 
 
-def _cut(name: str, most: int) -> str:
+def _cut(name: str, most: int, head_share: float) -> str:
     """In the middle, but never through a number, whose rest would read as another one."""
     if len(name) <= most:
         return name
-    head, tail = (most - 1) // 2, len(name) - most // 2
+    head = int((most - 1) * head_share)
+    tail = len(name) - (most - 1 - head)
     for number in re.finditer(r"\d+(?:\.\d+)?", name):
         head = number.start() if number.start() < head < number.end() else head
         tail = number.end() if number.start() < tail < number.end() else tail

@@ -9,7 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from pyspot.arrays import Ints
-from pyspot.plots.canvas import Canvas, current_width
+from pyspot.plots.canvas import Canvas
+from pyspot.plots.canvas import current_width as current_width
 from pyspot.plots.canvas import new_figure as new_figure
 from pyspot.plots.names import fitted as fitted
 from pyspot.plots.ticks import RoomyTicks, WholeLabels

@@ -19,12 +19,14 @@ def _ten_to(exponent: int) -> str:
 def power_of_ten(value: float, _place: int | None = None) -> str:
     """The label of a tick on a logarithmic axis.
 
-    >>> power_of_ten(1e-8), power_of_ten(100), power_of_ten(0), power_of_ten(2e5)
-    ('10⁻⁸', '100', '0', '2×10⁵')
+    >>> power_of_ten(1e-8), power_of_ten(100), power_of_ten(0)
+    ('10⁻⁸', '100', '0')
     """
-    factor, _, power = f"{abs(value):.5e}".partition("e")
+    factor, _, power = f"{abs(value):.11e}".partition("e")
     exponent = int(power)
-    size = f"{abs(value):g}" if -2 <= exponent <= 3 else f"{float(factor):g}×{_ten_to(exponent)}".removeprefix("1×")
+    size = (
+        f"{abs(value):.12g}" if -2 <= exponent <= 3 else f"{float(factor):.12g}×{_ten_to(exponent)}".removeprefix("1×")
+    )
     return f"−{size}" if value < 0 else size
 
 

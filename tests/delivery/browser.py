@@ -57,7 +57,8 @@ class Page:
 def open_page():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         flags = [*FLAGS.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={profile}"]
-        flags += ["--no-sandbox"] * (os.geteuid() == 0)  # as root it does not start otherwise
+        if os.geteuid() == 0:  # as root it does not start otherwise
+            flags.append("--no-sandbox")
         command = ["sh", "-c", 'exec chromium --remote-debugging-pipe "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", *flags]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             yield Page(process)  # it quits when the pipe closes

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from samples import traces
 from support import ROOT, simulated
 
 
@@ -31,7 +32,7 @@ def git_url():
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_reproduce_and_analyze_run_from_an_installation(source):
+def test_the_commands_run_from_an_installation(source):
     home = Path("my programs").resolve()
     call(sys.executable, "-m", "venv", "--system-site-packages", home)
     call(
@@ -48,6 +49,12 @@ def test_reproduce_and_analyze_run_from_an_installation(source):
     assert call(home / "bin/python", "-c", "from pyspot.rbridge import SCRIPTS; print(SCRIPTS)").startswith(str(home))
     assert "361 match" in call(home / "bin/pyspot", "reproduce")
     simulated().to_csv("runs.csv", index=False)
-    assert "REML by lme4" in call(home / "bin/pyspot", "analyze", "runs.csv", "--report", "report.html")
+    assert "REML by lme4" in call(home / "bin/pyspot", "analyze", "runs.csv", "--full", "--export", "files")
+    assert Path("files/references.bib").read_text().startswith("@")
+    traces().to_csv("traces.csv", index=False)
+    call(home / "bin/pyspot", "curves", "traces.csv", "--report", "curves.html")
+    assert 'id="figure-ecdf"' in Path("curves.html").read_text()
+    call(home / "bin/pyspot", "tune", ROOT / "examples/tune_es.toml", "--max-runs", 100, "--report", "tuning.html")
+    assert 'id="figure-importance"' in Path("tuning.html").read_text()
     assert "numbers agree" in call(home / "bin/pyspot", "crosscheck", "runs.csv")
     assert "PROBLEM" not in call(home / "bin/pyspot", "doctor")

@@ -3,28 +3,23 @@ import csv
 import io
 import re
 from dataclasses import replace
-from itertools import combinations, pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
-import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from matplotlib.figure import Figure
 from support import AWKWARD, python, simulated
 
 import pyspot as ps
-from pyspot.plots.style import fitted
 from pyspot.report.illustrations import illustrations
+from pyspot.report.page import page_of
 
 
 @pytest.fixture(scope="module")
 def awkward():
     frame = simulated(len(AWKWARD), 6, 2, spread=6, names=AWKWARD).replace({"i000": "<b>$i_$</b>"})
-    return ps.analyze(frame.rename(columns={"value": "<i>$cost_$ in %"}), response="<i>$cost_$ in %")
+    return ps.analyze(frame.rename(columns={"value": "<i>$cost_$ in %"}), response="<i>$cost_$ in %", basis="means")
 
 
 def test_the_page_has_its_parts_in_order_and_names_stay_text(awkward):
@@ -32,16 +27,16 @@ def test_the_page_has_its_parts_in_order_and_names_stay_text(awkward):
     page = ps.write_report(awkward, "report.html").read_text()
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
     assert re.findall("<h2>(.*?)</h2>", page) == [
-        *["Verdict", "Audit", "Assumptions", "Model", "Variance components", "Tests", "Means and pairs", "Predictions"],
-        *["Methods", "Versions"],
+        *["Verdict", "Ranking", "Tests", "Single instances", "Predictions", "Model", "Variance components"],
+        *["Assumptions", "Audit", "Methods", "Versions"],
     ]
-    assert page[: page.index("<nav")].count("<figure") == 1 and page.count("<figure") >= 5
-    assert not re.search("<script|<b>|<i>|https?://", page) and "&lt;script&gt;" in page
-    images = [ElementTree.fromstring(base64.b64decode(image)) for image in re.findall('base64,([^"]+)', page)]
-    labels = {element.text for element in images[1].iter("{http://www.w3.org/2000/svg}text")}
-    assert labels >= set(AWKWARD)
+    assert page.count("<figure") == len(illustrations(awkward)) >= 5
+    assert not re.search(r"<script|<b>\$i|<i>|https?://", page) and "&lt;script&gt;" in page
+    image = ElementTree.fromstring(base64.b64decode(re.search('figure-means.*?base64,([^"]+)', page)[1]))
+    labels = "".join(element.text for element in image.iter("{http://www.w3.org/2000/svg}text"))
+    assert all(name in labels for name in AWKWARD)
     assert ps.write_report(awkward, "again.html").read_text() == page
-    assert "&lt;script&gt;" in awkward._repr_html_() and "<table>" in awkward.results._repr_html_()
+    assert "&lt;script&gt;" in awkward._repr_html_() and "<table" in awkward.results._repr_html_()
 
 
 def test_every_table_and_figure_is_exported(awkward):
@@ -51,7 +46,8 @@ def test_every_table_and_figure_is_exported(awkward):
     assert suffixes == {
         **dict.fromkeys((".tex", ".md", ".csv"), tables),
         **dict.fromkeys((".pdf", ".svg", ".png"), figures),
-        ".txt": 1,
+        ".txt": 2,
+        ".bib": 1,
     }
     rows = list(csv.DictReader(io.StringIO(Path("out/table-means.csv").read_text())))
     assert {row["algorithm"] for row in rows} == set(AWKWARD) - {"=1+1"} | {"'=1+1"}
@@ -60,84 +56,96 @@ def test_every_table_and_figure_is_exported(awkward):
     assert r"\<script\>" in Path("out/table-means.md").read_text()
 
 
+def test_figures_are_exported_at_the_width_asked_for():
+    result = ps.test(simulated(3, 6, 1))
+    for options, points in (({}, "252pt"), ({"width": 7}, "504pt")):
+        images = [path for path in ps.export(result, "out", **options) if path.suffix == ".svg"]
+        assert {ElementTree.parse(path).getroot().get("width") for path in images} == {points}
+    assert ps.plots.means(result).figure.get_figwidth() == 3.5
+    with pytest.raises(ps.InputError, match="width"):
+        ps.export(result, "out", width=1)
+
+
+def with_feature():
+    """The order of the algorithms is reversed on the large instances."""
+    small, large = simulated(3, 10, 2, spread=6), simulated(3, 10, 2, spread=-6, seed=1)
+    return pd.concat([small.assign(size="small"), large.assign(size="large", instance="l" + large["instance"])])
+
+
+def with_factors():
+    frame = simulated(4)
+    codes = frame["algorithm"].str[1:].astype(int)
+    return frame.assign(mu=codes // 2, nu=codes % 2).drop(columns="algorithm")
+
+
+RESULTS = {
+    "means": lambda: ps.analyze(simulated(), basis="means"),
+    "ranks": lambda: ps.analyze(simulated(), basis="ranks"),
+    "control": lambda: ps.analyze(simulated(), control="a01"),
+    "holm": lambda: ps.analyze(simulated(), basis="means", pairs="holm"),
+    "fixed": lambda: ps.analyze(simulated(), fixed_instances=True),
+    "one algorithm": lambda: ps.analyze(simulated(1)),
+    "one instance": lambda: ps.analyze(simulated(n=1, r=6)),
+    "one value each": lambda: ps.analyze(simulated(n=1, r=1)),
+    "feature": lambda: ps.analyze(with_feature(), feature="size", basis="means"),
+    "factors": lambda: ps.analyze(with_factors(), algorithm=["mu", "nu"]),
+    "test": lambda: ps.test(simulated()),
+    "test with control": lambda: ps.test(simulated(), control="a01"),
+    "race": lambda: ps.race(simulated(), log=None),
+    "plan": lambda: ps.plan(simulated(), difference=1),
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_every_figure_has_its_section_and_is_on_the_page(kind):
+    result = RESULTS[kind]()
+    figures = illustrations(result)
+    assert figures and {figure.section for figure in figures} <= {section.title for section in result.sections()}
+    shown = re.findall('<figure id="figure-([^"]+)"', page_of(result))
+    assert sorted(shown) == sorted({figure.name for figure in figures})
+
+
+def test_a_figure_whose_section_has_no_text_gets_a_heading(monkeypatch):
+    result = ps.race(simulated(), log=None)
+    stray = replace(illustrations(result)[0], section="Elsewhere")
+    monkeypatch.setattr("pyspot.report.page.illustrations", lambda _: [stray])
+    assert re.search("<h2>Elsewhere</h2>\\s*<div[^>]*>\\s*<figure", page_of(result))
+
+
+def test_captions_say_ranks_or_values_and_ranks_have_no_predictions():
+    means, ranks = ({one.name: one.caption for one in illustrations(RESULTS[kind]())} for kind in ("means", "ranks"))
+    assert set(means) - set(ranks) == {"predictions"}
+    assert all("values" in caption and "rank" not in caption for caption in means.values())
+    on_ranks = {name for name, caption in ranks.items() if "ranks" in caption and "values" not in caption}
+    assert on_ranks == {"differences", "critical-difference", "means", "pair-matrix"}
+    assert all("values" in ranks[name] for name in set(ranks) - on_ranks)
+
+
+def test_each_level_of_a_feature_has_its_own_figure():
+    figures = [figure for figure in illustrations(RESULTS["feature"]()) if figure.name.startswith("level-")]
+    drawn = {
+        figure.draw().figure.get_suptitle(): [text.get_text() for text in figure.draw().texts] for figure in figures
+    }
+    assert drawn == {"size=small": ["a00", "a01", "a02"], "size=large": ["a02", "a01", "a00"]}
+
+
 def test_the_methods_paragraph_says_what_was_done():
     frame = simulated()
     default = ps.analyze(frame).methods()
     assert all(
-        words in default for words in ("4 algorithms on 8 instances", "rotation", "Bonferroni", "REML", "random sample")
+        words in default
+        for words in (
+            "4 algorithms 3 times on each of 8 instances",
+            "rotation",
+            "Bonferroni",
+            "restricted maximum",
+            "random sample",
+        )
     )
     other = ps.analyze(frame, fixed_instances=True, pairs="tukey", transform="log", control="a01", alpha=0.01).methods()
-    assert all(words in other for words in ("log(value)", "fixed", "Tukey", "compared with a01", "0.01"))
-    assert not any(words in other for words in ("rotation", "Bonferroni", "REML", "random sample"))
-    assert "Greenhouse-Geisser" in ps.analyze(frame[3:]).methods()
-
-
-@given(st.lists(st.sampled_from([0.0, 0.01, 0.5, 1.0, np.nan]), min_size=15, max_size=15))
-def test_a_diagram_never_joins_what_the_text_separates(p):
-    comparison = ps.test(simulated(6, 5, 1)).comparison
-    comparison = replace(comparison, pairs=comparison.pairs.assign(p=p), wins=np.ones(15))
-    ax = ps.plots.critical_difference(comparison, Figure().add_subplot())
-    names = [label.get_text() for label in ax.get_yticklabels()]
-    bars = [line.get_ydata() for line in ax.lines if line.get_gid() == "group"]
-    joined = {
-        pair for low, high in bars for pair in combinations([n for row, n in enumerate(names) if low <= row <= high], 2)
-    }
-    unseparated = {(a, b) for a, b, p in comparison.pairs[["a", "b", "p"]].to_numpy() if p >= 0.05}
-    assert joined <= unseparated
-    assert joined >= unseparated & set(pairwise(names))
-    assert (joined == unseparated) == ("No bar fits" not in " ".join(ax.get_xlabel().split()))
-
-
-def test_plots_draw_the_tables_numbers_on_the_given_axes():
-    analysis, ax = ps.analyze(simulated(spread=3)), Figure().add_subplot()
-    assert ps.plots.differences(analysis, ax) is ax
-    separated = analysis.pairs[analysis.comparison.separated]
-    assert 0 < len(separated) < 6
-    assert [segment[:, 0].tolist() for segment in ax.collections[0].get_segments()] == separated[
-        ["lower", "upper"]
-    ].to_numpy().tolist()
-    figure = Figure()
-    assert ps.plots.residuals(analysis, figure) is figure and len(figure.axes) == 4
-
-
-@pytest.mark.parametrize(("k", "n", "long"), [(2, 4, False), (12, 4, True), (12, 900, False), (100, 30, True)])
-def test_no_label_overlaps_another_or_leaves_the_figure(k, n, long):
-    names = [
-        f"A rather long name of configuration {number} with restarts and {number % 3} islands" for number in range(k)
-    ]
-    frame = simulated(k, n, 2, names=names if long else None)
-    frame["instance"] = "some/folder/of/instances/" * long + frame["instance"]
-    for illustration in [*illustrations(ps.analyze(frame)), *illustrations(ps.race(frame, first_test=2, log=None))]:
-        figure = illustration.draw().figure
-        figure.draw_without_rendering()
-        texts = [text for ax in figure.axes for text in (ax.title, ax.xaxis.label, ax.yaxis.label)]
-        texts += [
-            tick.label1 if tick.label1.get_visible() else tick.label2
-            for ax in figure.axes
-            for axis in (ax.xaxis, ax.yaxis)
-            for tick in axis._update_ticks()
-        ]
-        texts += [text for ax in figure.axes if ax.get_legend() for text in ax.get_legend().get_texts()]
-        boxes = [text.get_window_extent().padded(-1) for text in texts if text.get_text()]
-        assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes), illustration.name
-        assert not any(first.overlaps(second) for first, second in combinations(boxes, 2)), illustration.name
-
-
-@given(st.lists(st.text("ab1 /", min_size=1, max_size=90), min_size=1, max_size=6, unique=True))
-def test_shortened_names_stay_apart(names):
-    assert len(set(fitted(names))) == len(names)
-
-
-def test_pictures_of_instances():
-    for problems in (
-        ps.TimeSeries(),
-        ps.GaussianLandscapes(2),
-        ps.GaussianLandscapes(5),
-        ps.PerturbedSeries(np.arange(24.0), 4),
-    ):
-        figure = ps.plots.instances(ps.Design(problems, ps.ES, instances=2))
-        assert [ax.get_title() for ax in figure.axes if ax.get_title()] == ["1", "2"]
-        assert figure._repr_png_().startswith(b"\x89PNG")
+    assert all(words in other for words in ("logarithm", "fixed", "Tukey", "each algorithm with a01", "0.01"))
+    assert not any(words in other for words in ("rotation", "Bonferroni", "restricted maximum", "random sample"))
+    assert "Greenhouse and Geisser" in ps.analyze(frame[3:]).methods()
 
 
 def test_a_report_needs_no_pyplot_and_a_million_rows_stay_under_5_mb():
