@@ -20,6 +20,9 @@ from measure import process
 import pyspot as ps
 from pyspot.algorithms import lockstep
 from pyspot.algorithms.runs import Run
+from pyspot.data.intake import Interpreted
+from pyspot.data.roles import Roles
+from pyspot.data.traces import Traces
 
 
 def ratio(ours: Callable[[], Any], theirs: Callable[[], Any], repeats: int = 9) -> float:
@@ -34,65 +37,62 @@ def ratio(ours: Callable[[], Any], theirs: Callable[[], Any], repeats: int = 9) 
 
 def equal_algorithms(
     rng: np.random.Generator, runs: list[int], units: int, members: int = 1, affinity: float = 0, ties: bool = False
-) -> pd.DataFrame:
+) -> ps.Results:
     """Random searches with skewed values. Each unit may suit some of them, but none is better on the class."""
-    evaluations, frames = np.unique(np.geomspace(1, 1000, 30).astype(int)), []
-    scales = np.exp(2 * rng.normal(size=units))
-    for algorithm, count in enumerate(runs):
-        unit, member, run, step = np.indices((units, members, count, len(evaluations)))
-        draws = rng.exponential(1 / np.diff(evaluations, prepend=0), unit.shape) ** 2
-        values = np.minimum.accumulate(draws, axis=3) * (scales * np.exp(affinity * rng.normal(size=units)))[unit]
-        columns = {"group": unit, "instance": unit * members + member, "run": run, "evaluations": evaluations[step]}
-        columns["value"] = values.round(2) if ties else values
-        frames.append(
-            pd.DataFrame({name: array.ravel() for name, array in columns.items()}).assign(algorithm=f"a{algorithm}")
-        )
-    return pd.concat(frames, ignore_index=True)
+    evaluations = np.unique(np.geomspace(1, 1000, 30).round())
+    instance, place = np.indices((units * members, sum(runs))).reshape(2, -1)
+    algorithm, unit = np.repeat(np.arange(len(runs)), runs)[place], instance // members
+    scales = np.exp(2 * rng.normal(size=(units, 1)) + affinity * rng.normal(size=(units, len(runs))))
+    draws = rng.exponential(1 / np.diff(evaluations, prepend=0), (len(unit), len(evaluations))) ** 2
+    values = np.minimum.accumulate(draws, axis=1) * scales[unit, algorithm, None]
+    values = values.round(2) if ties else values
+    frame = pd.DataFrame({"algorithm": algorithm, "instance": instance, "group": unit}).astype(str)
+    roles = Roles("value", ("algorithm",), ("instance",), family="group" if members > 1 else None)
+    each = np.ones(len(frame), dtype=int)
+    traced = Traces.of(each * len(evaluations), np.tile(evaluations, len(frame)), values.ravel(), each, each)
+    return ps.Results.of(Interpreted(frame.assign(value=values[:, -1]), roles, each == 0, (), {}, traced))
 
 
-SCENARIOS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "2 algorithms, 30 instances, 1 run": ({"runs": [1, 1], "units": 30}, {}),
-    "5 algorithms, 8 instances, 3 runs": ({"runs": [3] * 5, "units": 8, "affinity": 1}, {}),
-    "10 algorithms, 12 instances, 1 run": ({"runs": [1] * 10, "units": 12}, {}),
-    "2, 5 and 15 runs, 24 instances, ties": ({"runs": [2, 5, 15], "units": 24, "ties": True}, {}),
-    "3 algorithms, 10 families of 5": (
-        {"runs": [1] * 3, "units": 10, "members": 5, "affinity": 2},
-        {"family": "group"},
-    ),
-    "2 fixed instances, 5 and 15 runs": ({"runs": [5, 15], "units": 2}, {"fixed_instances": True}),
+SCENARIOS: dict[str, dict[str, Any]] = {
+    "2 algorithms, 30 instances, 1 run": {"runs": [1, 1], "units": 30},
+    "5 algorithms, 8 instances, 3 runs": {"runs": [3] * 5, "units": 8, "affinity": 1},
+    "10 algorithms, 12 instances, 1 run": {"runs": [1] * 10, "units": 12},
+    "2, 5 and 15 runs, 24 instances, ties": {"runs": [2, 5, 15], "units": 24, "ties": True},
+    "3 algorithms, 10 families of 5": {"runs": [1] * 3, "units": 10, "members": 5, "affinity": 2},
+    "one instance, 5 and 15 runs": {"runs": [5, 15], "units": 1},
 }
 
 
 def calibration(studies: int = 1000) -> None:
-    for seed, (name, (shape, options)) in enumerate(SCENARIOS.items()):
-        rng, given = np.random.default_rng(seed), options if "family" in options else {"ignore": "group", **options}
-        false = sum(len(ps.curves(equal_algorithms(rng, **shape), **given).ranges) > 0 for _ in range(studies))
+    for seed, (name, shape) in enumerate(SCENARIOS.items()):
+        rng = np.random.default_rng(seed)
+        false = sum(ps.curves(equal_algorithms(rng, **shape)).standings.outcomes.any() for _ in range(studies))
         print(f"{name}: a false claim in {false / studies:.1%} of {studies} studies", flush=True)
 
 
 def _on_landscapes(algorithms: dict[str, Any], seed: int, budget: int, replicates: int) -> Any:
-    problems = ps.GaussianLandscapes(dimension=4, peaks=10)
+    problems = ps.GaussianLandscapes(dimension=5, peaks=5)
     return ps.curves(
         ps.run(ps.Design(problems, algorithms, instances=30, replicates=replicates, budget=budget, seed=seed))
     )
 
 
-def copies(studies: int = 300) -> None:
+def copies(studies: int = 200) -> None:
     algorithms = {name: ps.ES() for name in "abc"}
-    false = sum(len(_on_landscapes(algorithms, seed, 300, 1).ranges) > 0 for seed in range(studies))
+    false = sum(len(_on_landscapes(algorithms, seed, 100, 1).ranges) > 0 for seed in range(studies))
     print(f"3 copies of the ES on 30 landscapes: a false claim in {false / studies:.1%} of {studies} studies")
 
 
-def crossing(studies: int = 20) -> None:
-    algorithms = {"greedy": ps.ES(mu=1, nu=4, max_age=np.inf), "explorative": ps.ES(mu=30, nu=7)}
-    results = [_on_landscapes(algorithms, seed, 10_000, 5) for seed in range(studies)]
+def crossing(studies: int = 10) -> None:
+    algorithms = {"greedy": ps.ES(mu=1, nu=4, max_age=np.inf), "explorative": ps.ES(mu=50, nu=7)}
+    results = [_on_landscapes(algorithms, seed, 6000, 3) for seed in range(studies)]
     orders = [result.ranges["better"].tolist() for result in results]
     found = sum("greedy" in order and order[-1] == "explorative" for order in orders)
     print(f"The crossing was found in {found} of {studies} studies. The first: {results[0].verdict}")
 
 
 def traces() -> None:
-    for dimension, count, budget in ((2, 1, 10_000), (2, 500, 1000), (10, 200, 5000)):
+    for dimension, count, budget in ((2, 1, 10_000), (2, 500, 1000), (10, 50, 2000)):
         design = ps.Design(ps.GaussianLandscapes(dimension=dimension), ps.ES, instances=count, budget=budget)
         instances = [design.instance(number) for number in range(count)]
 

@@ -15,10 +15,9 @@ from pyspot.comparison.pairs import pair_indices
 from pyspot.data import Cells
 from pyspot.data.ranking import midranks
 from pyspot.errors import InputError
-from pyspot.numerics.strata import means_by
 from pyspot.options import RESAMPLES, SEED, option
 
-MAX_LEADS = 50_000_000  # units times pairs times budgets
+MAX_LEADS = 50_000_000  # instances times pairs times budgets
 _BLOCK = 1 << 21  # numbers that are resampled at a time
 
 
@@ -60,9 +59,10 @@ class Standings:
         if not len(a):
             nothing = np.empty((0, len(budgets)))
             return cls(sample, budgets, a, b, nothing, nothing, testing.alpha, fixed)
-        if sample.size * len(a) * len(budgets) > MAX_LEADS:
+        if len(cells.instances) * len(a) * len(budgets) > MAX_LEADS:
             raise InputError(
-                f"{len(a):,} pairs on {sample.count()} at {len(budgets)} budgets pass the limit of {MAX_LEADS:,} "
+                f"{len(a):,} pairs on {len(cells.instances):,} instances at {len(budgets)} budgets pass the "
+                f"limit of {MAX_LEADS:,} "
                 f"comparisons. Give {option('control')}, or choose runs with {option('where')}."
             )
         rng = np.random.default_rng(SEED)
@@ -70,7 +70,7 @@ class Standings:
             found = np.array([_permuted(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)])
             lead, p = found[:, 0], np.minimum(len(a) * found[:, 1], 1)
         else:
-            table = np.stack([means_by(lead, sample.units) for lead in leads(sample, costs, a, b)], axis=2)
+            table = sample.unit_means(np.stack(list(leads(sample, costs, a, b)), axis=2), cells.observed.any(axis=1))
             lead = observed_mean(table, 0)
             p = _flipped_p(np.nan_to_num(table).reshape(len(table), -1), rng).reshape(lead.shape)
         return cls(sample, budgets, a, b, (1 + lead) / 2, p, testing.alpha, fixed)
