@@ -55,15 +55,15 @@ def equal_algorithms(
 
 SCENARIOS: dict[str, dict[str, Any]] = {
     "2 algorithms, 30 instances, 1 run": {"runs": [1, 1], "units": 30},
-    "5 algorithms, 8 instances, 3 runs": {"runs": [3] * 5, "units": 8, "affinity": 1},
-    "10 algorithms, 12 instances, 1 run": {"runs": [1] * 10, "units": 12},
+    "5 algorithms, 30 instances, 3 runs": {"runs": [3] * 5, "units": 30, "affinity": 1},
+    "8 algorithms, 14 instances, 1 run": {"runs": [1] * 8, "units": 14},
     "2, 5 and 15 runs, 24 instances, ties": {"runs": [2, 5, 15], "units": 24, "ties": True},
     "3 algorithms, 10 families of 5": {"runs": [1] * 3, "units": 10, "members": 5, "affinity": 2},
     "one instance, 5 and 15 runs": {"runs": [5, 15], "units": 1},
 }
 
 
-def calibration(studies: int = 1000) -> None:
+def calibration(studies: int = 600) -> None:
     for seed, (name, shape) in enumerate(SCENARIOS.items()):
         rng = np.random.default_rng(seed)
         false = sum(ps.curves(equal_algorithms(rng, **shape)).standings.outcomes.any() for _ in range(studies))
@@ -71,7 +71,7 @@ def calibration(studies: int = 1000) -> None:
 
 
 def _on_landscapes(algorithms: dict[str, Any], seed: int, budget: int, replicates: int) -> Any:
-    problems = ps.GaussianLandscapes(dimension=5, peaks=5)
+    problems = ps.GaussianLandscapes(dimension=5, peaks=20)
     return ps.curves(
         ps.run(ps.Design(problems, algorithms, instances=30, replicates=replicates, budget=budget, seed=seed))
     )
@@ -84,8 +84,8 @@ def copies(studies: int = 200) -> None:
 
 
 def crossing(studies: int = 10) -> None:
-    algorithms = {"greedy": ps.ES(mu=1, nu=4, max_age=np.inf), "explorative": ps.ES(mu=50, nu=7)}
-    results = [_on_landscapes(algorithms, seed, 6000, 3) for seed in range(studies)]
+    algorithms = {"greedy": ps.ES(mu=2, nu=5), "explorative": ps.ES(mu=50, nu=7)}
+    results = [_on_landscapes(algorithms, seed, 5000, 5) for seed in range(studies)]
     orders = [result.ranges["better"].tolist() for result in results]
     found = sum("greedy" in order and order[-1] == "explorative" for order in orders)
     print(f"The crossing was found in {found} of {studies} studies. The first: {results[0].verdict}")

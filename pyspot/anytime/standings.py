@@ -1,5 +1,6 @@
 """Who is ahead at each budget, with the error rate held over all budgets and pairs at once."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -112,7 +113,7 @@ class Standings:
 
 
 def _flipped_p(leads: Floats, rng: Generator) -> Floats:
-    """Westfall and Young's max-t for leads [unit, claim], of which each unit's may all change their sign at once.
+    """Westfall and Young's max-t for leads [unit, claim], where all of a unit's change their sign at once.
 
     The sum over its root sum of squares orders the flips as t does, and has the same divisor in each.
     """
@@ -120,12 +121,15 @@ def _flipped_p(leads: Floats, rng: Generator) -> Floats:
     leads = leads.round(12)  # or rounding errors of one sign would count as much as real leads
     scaled = np.nan_to_num(divide(leads, np.sqrt((leads**2).sum(axis=0))))
     exact = 2 ** min(n - 1, 62) <= RESAMPLES
-    count, size, largest = 2 ** (n - 1) if exact else RESAMPLES, max(1, _BLOCK // max(scaled.shape)), []
-    for done in range(0, count, size):
-        numbers = np.arange(done, min(done + size, count))
-        flipped = (numbers[:, None] >> np.arange(n)) & 1 if exact else rng.integers(0, 2, (len(numbers), n))
-        largest.append(np.abs((1.0 - 2 * flipped) @ scaled).max(axis=1))
-    return _share_as_large(np.concatenate(largest), np.abs(scaled.sum(axis=0)), exact=exact)
+    count, size = 2 ** (n - 1) if exact else RESAMPLES, max(1, _BLOCK // max(scaled.shape))
+
+    def flips() -> Iterator[Floats]:
+        for done in range(0, count, size):
+            numbers = np.arange(done, min(done + size, count))
+            flipped = (numbers[:, None] >> np.arange(n)) & 1 if exact else rng.integers(0, 2, (len(numbers), n))
+            yield (1.0 - 2 * flipped) @ scaled
+
+    return _step_down(scaled.sum(axis=0), flips(), exact=exact)
 
 
 def _permuted(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> tuple[Floats, Floats]:
@@ -143,11 +147,20 @@ def _permuted(cells: Cells, costs: Floats, a: int, b: int, rng: Generator) -> tu
         scores = scores[np.lexsort(scores.T)]  # so that the order of the rows changes no p
         for block in np.array_split(totals[1:], 1 + RESAMPLES * (m + n) // _BLOCK):
             block += rng.permuted(np.tile(1.0 * (np.arange(m + n) < m), (len(block), 1)), axis=1) @ scores
-    sizes = np.abs(np.nan_to_num(divide(totals, np.sqrt(variances))))
-    return divide(totals[0], len(shared)), _share_as_large(sizes[1:].max(axis=1), sizes[0], exact=False)
+    standardized = np.nan_to_num(divide(totals, np.sqrt(variances)))
+    return divide(totals[0], len(shared)), _step_down(standardized[0], [standardized[1:]], exact=False)
 
 
-def _share_as_large(resampled: Floats, observed: Floats, *, exact: bool) -> Floats:
-    """Random resamples are joined by the data themselves, so that p is never zero."""
-    as_large = len(resampled) - np.searchsorted(np.sort(resampled), observed - 1e-9)
-    return np.asarray(as_large / len(resampled) if exact else (as_large + 1) / (len(resampled) + 1))
+def _step_down(observed: Floats, resampled: Iterable[Floats], *, exact: bool) -> Floats:
+    """Refer each claim to the largest statistic, in blocks [resample, claim], of the claims that are no stronger.
+
+    Random resamples are joined by the data themselves, so that p is never zero.
+    """
+    order = np.argsort(np.abs(observed))
+    count = 0 if exact else 1
+    as_large = np.full(len(order), count)
+    for block in resampled:
+        largest = np.maximum.accumulate(np.abs(block.take(order, axis=1)), axis=1)
+        as_large += np.count_nonzero(largest >= np.abs(observed[order]) - 1e-9, axis=0)
+        count += len(block)
+    return np.asarray(np.maximum.accumulate(as_large[::-1])[::-1][np.argsort(order)] / count)

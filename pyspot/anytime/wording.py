@@ -72,8 +72,9 @@ def _pairs(standings: Standings, pairs: list[int], link: str = "against") -> str
 
 def _why_not(standings: Standings) -> str:
     size = standings.sample.size
-    if not standings.fixed and 0.5 ** (size - 1) >= standings.alpha:
-        return f"None could be with so few. {option('fixed_instances', True)} speaks of just these, from their runs."
+    is_sweep = np.isin(standings.chance, (0, 1)).any()
+    if not standings.fixed and (is_sweep or 0.5 ** (size - 1) >= standings.alpha):
+        return f"They are too few for that. {option('fixed_instances', True)} speaks of just these, from their runs."
     return "That does not show that the algorithms are equal."
 
 
@@ -144,12 +145,12 @@ def test_in_words(standings: Standings, budget: str, lead: str) -> str:
     if standings.fixed:
         test = (
             f"The instances were fixed. We permuted whole runs within each instance {RESAMPLES:,} times, referred "
-            f"each {budget} to the largest standardized statistic of its pair (Westfall and Young 1993), and applied "
+            f"each {budget} to the largest standardized statistic of its pair (step-down, Westfall and Young 1993), and applied "
             "Bonferroni's adjustment for the pairs."
         )
     else:
         test = (
             f"The {standings.sample.count()} were the units of sampling. We flipped the sign of each one's differences "
-            f"and referred each t statistic to the largest over all {budget}s and pairs (Westfall and Young 1993)."
+            f"and referred each t statistic to the largest over all {budget}s and pairs (step-down, Westfall and Young 1993)."
         )
     return f"{estimate} {test} The family-wise level was {standings.alpha:g}."

@@ -41,7 +41,7 @@ def test_the_verdict_names_the_ranges():
     assert "a ranks better than b from 10 evaluations." in ps.curves(progress(crossing()), at=50).verdict
 
 
-def test_p_is_that_of_the_largest_t_over_all_sign_flips():
+def test_p_steps_down_from_the_largest_t_over_all_sign_flips():
     values = searches(n=9)
     values[:, 0, :, 2:] *= 0.4
     means = values.mean(axis=2)
@@ -49,8 +49,9 @@ def test_p_is_that_of_the_largest_t_over_all_sign_flips():
     flips = np.array(list(product([1, -1], repeat=9)))[:, :, None, None] * leads
     with np.errstate(divide="ignore"):
         t = np.abs(flips.mean(axis=1) / flips.std(axis=1)).round(9)
+    steps = {size: (t[:, t[0] <= size].max(axis=1) >= size).mean() for size in t[0].ravel()}
     pairs = ps.curves(progress(values)).standings.pairs().query("budget in (1, 10, 100, 1000)")
-    assert pairs["p"].tolist() == [(t.max(axis=(1, 2)) >= one).mean() for one in t[0].ravel()]
+    assert pairs["p"].tolist() == [max(p for size, p in steps.items() if size >= one) for one in t[0].ravel()]
     assert pairs["p"].nunique() > 2
 
 

@@ -19,9 +19,10 @@ def block(*rows):
 
 def coco(folder="logs", name="A", dimension=2):
     header = f"funcId = 1, DIM = {dimension}, Precision = 1.000e-008, algId = '{name}'\n% a comment\n"
+    runs = f"1:30|-1.0e-010, 41:{50 * dimension}|2.0e+000"
     write(
         {
-            f"{folder}/f1_{dimension}.info": f"{header}data\\d{dimension}.dat, 1:30|-1.0e-010, 41:{50 * dimension}|2.0e+000\n",
+            f"{folder}/f1_{dimension}.info": f"{header}data\\d{dimension}.dat, {runs}\n",
             f"{folder}/data/d{dimension}.dat": block((1, 50), (12, 0.5), (30, -1e-10)) + block((1, 70), (20, 3)),
             f"{folder}/data/d{dimension}.tdat": block((1, 50), (4, 10), (30, -1e-10)) + block((10, 65), (100, 2)),
         }
