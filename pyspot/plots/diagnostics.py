@@ -12,6 +12,7 @@ from pyspot.data import Results
 from pyspot.document import percent
 from pyspot.errors import InputError
 from pyspot.plots import style
+from pyspot.plots.scales import log_if_wide
 from pyspot.plots.style import BLUE, ORANGE, TEXT
 
 
@@ -81,6 +82,9 @@ def residuals(analysis: Analysis, figure: Figure | None = None) -> Figure:
     ):
         _points(ax, x, y)
         style.describe(ax, *labels)
+    for ax in (first, third):
+        log_if_wide(ax, "x", fitted, ticks=3)
+        ax.autoscale_view()
     for ax in (first, fourth):
         ax.axhline(0, color=ORANGE, linewidth=1, linestyle="--")
     fourth.set_xlim(0, 1.2 * checks.leverages.max())

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from unicodedata import east_asian_width
 
 from pyspot.document import markup
@@ -12,7 +11,7 @@ from pyspot.document import markup
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.")
 _WORD = re.compile(r"[^ ]+ *| +")
 _BREAKABLE = re.compile(r"[^ /_,=…-]*[ /_,=…-]+(?<! -)(?<!=-)|[^ ]+ ?|.")
-_WORTH_DROPPING = 4  # characters
+_WORTH_DROPPING, _SHORTEST_STEM = 4, 9  # characters
 
 
 def fitted(names: Sequence[str], width: int = 20, lines: int = 2) -> list[str]:
@@ -69,7 +68,7 @@ def _fit(name: str, width: int, lines: int, stem: int = 0) -> str:
     breadth = sum(1.7 if letter in "WM@" or east_asian_width(letter) == "W" else 0.9 for letter in name)
     width = min(width, max(3, int(width * len(name) / breadth))) if name else width
     head_share = 0.5
-    if stem > 2 * _WORTH_DROPPING and len(_wrapped(name, width)) > lines:
+    if stem and len(_wrapped(name, width)) > lines:
         name = f"{name[:_WORTH_DROPPING]}…{name[stem:]}"
         head_share = 0.75  # what follows the stem is what differs
     most = width * lines
@@ -79,13 +78,13 @@ def _fit(name: str, width: int, lines: int, stem: int = 0) -> str:
 
 
 def _stems(names: list[str]) -> list[int]:
-    """How much of its first word each name shares with another that goes on differently."""
+    """How much of its first word each name shares with others that go on differently."""
     words = [re.split(r"[\W\d_]", name)[0] for name in names]
-    shared = dict.fromkeys(words, 0)
-    for pair in pairwise(sorted(shared)):
-        for word in pair:
-            shared[word] = max(shared[word], len(os.path.commonprefix(pair)))
-    return [shared[word] for word in words]
+    families = defaultdict(set)
+    for word in words:
+        families[word[:_SHORTEST_STEM]].add(word)
+    stems = {start: len(os.path.commonprefix(list(family))) for start, family in families.items() if len(family) > 1}
+    return [stems.get(word[:_SHORTEST_STEM], 0) for word in words]
 
 
 def _without_shared_ends(names: list[str]) -> list[str]:

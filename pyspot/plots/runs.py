@@ -68,7 +68,7 @@ def _by_algorithm(values: Floats, algorithms: Ints, order: Ints) -> list[Floats]
 
 
 def boxes(source: Runs, ax: Axes | None = None) -> Axes:
-    """A box for each algorithm, over all runs. Whiskers reach the last run within 1.5 box lengths.
+    """A box for each algorithm, over all runs. Whiskers reach the last run within 1.5 interquartile ranges.
 
     It reads best on ranks or on the scale-invariant error. Of more than 40 algorithms, the best 30 are drawn.
 

@@ -77,7 +77,8 @@ def shown(count: int, most: int = MOST_ROWS, cut: int = SHOWN_ROWS) -> int:
 
 def row_height(labels: Sequence[str]) -> float:
     """In inches."""
-    return 0.025 + LINE_HEIGHT * (1 + max(label.count("\n") for label in labels))
+    # Labels of several lines need more space between them, to be told apart.
+    return (0.025 + LINE_HEIGHT) * (1 + max(label.count("\n") for label in labels))
 
 
 def rows(ax: Axes | None, labels: Sequence[str], extra: float = 0.8) -> Axes:

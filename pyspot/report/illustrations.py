@@ -98,7 +98,8 @@ def _means(lead: Comparison, section: str, caveat: str = "") -> Illustration:
 def _runs(result: Analysis | Test, boxes: str, panels: str) -> Iterator[Illustration]:
     values = _values(result.results.scale)
     caption = (
-        f"The {values} in all runs. Boxes span the quartiles, and whiskers reach the last run within 1.5 box lengths."
+        f"The {values} in all runs. Boxes span the quartiles, "
+        "and whiskers reach the last run within 1.5 interquartile ranges."
     )
     yield Illustration(boxes, "boxes", caption, partial(plots.boxes, result))
     if len(result.results.cells.instances) > 1:
