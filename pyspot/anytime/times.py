@@ -39,7 +39,11 @@ class Times:
             raise InputError(f"Run times cannot be negative, as that of {counted(negative, 'run')} is.")
         sample = Sample(results.cells, results.roles.family)
         if not sample.common.any():
-            raise InputError(f"No instance has runs of every solver. Choose solvers with {option('where')}.")
+            covered = sample.cells.observed.sum(axis=0)
+            raise InputError(
+                f"No instance has runs of every solver: {sample.cells.algorithms[covered.argmin()]!r} has "
+                f"{covered.min():,} of {len(sample.common):,}. Choose solvers with {option('where')}."
+            )
         return cls(results, sample, times, cutoff)
 
     @cached_property

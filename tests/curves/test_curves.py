@@ -178,3 +178,9 @@ def test_the_command_writes_a_page_figures_and_areas():
     saved = ps.read_results("area.csv")
     assert saved.maximize and saved.cells.means == pytest.approx(ps.curves("runs.csv").area.cells.means)
     assert "would overwrite" in cli("curves", "runs.csv", "--area", "runs.csv").stderr
+
+
+@pytest.mark.parametrize("written", [("1", "500", "2.000"), ("1.000", "500.000", "2000.000"), ("1", "500", "2e3")])
+def test_evaluations_are_whole_however_they_are_written(written):
+    progress(crossing(2)[..., 1:], written).to_csv("runs.csv", sep=";", decimal=",", index=False)
+    assert ps.read_results("runs.csv").traces.evaluations.tolist() == [1, 500, 2000] * 4

@@ -1,6 +1,7 @@
 """Long tables in which a run has several rows, with rising evaluations."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ def as_traces(
     run = combined(frame, (*roles.labels, *roles.run, *settings))
     if 3 * (run.max() + 1) > 2 * len(frame):
         return None
-    evaluations = to_numbers(frame[columns[0]], ".")
+    evaluations = _counts(frame[columns[0]], frame.attrs.get("separator"))
     values = np.where(failures, np.nan, frame[roles.response].to_numpy())
     costs = -values if roles.maximize else values
     if not (evaluations >= 0).all():
@@ -58,6 +59,16 @@ def as_traces(
     sizes = np.bincount(run[improved], minlength=len(runs))
     traces = Traces.of(sizes, evaluations[improved], best[improved], evaluations[last], dimensions)
     return runs, failures[order[last]], traces
+
+
+def _counts(column: "pd.Series[Any]", separator: str | None) -> Floats:
+    """Evaluations are whole, so 2.000 beside 500, or between semicolons, is two thousand."""
+    if column.dtype.kind != "O":
+        return to_numbers(column)
+    texts = pd.Series(column.unique()).astype(str).str.strip()
+    may_be_grouped = texts.str.fullmatch(r"\d{1,3}(?:\.\d{3})*").all()
+    is_grouped = may_be_grouped and (separator == ";" or not texts.str.endswith(".000").all())
+    return to_numbers(column, "," if is_grouped else ".")
 
 
 def _improves(run: Ints, costs: Floats) -> bool:
