@@ -59,7 +59,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest as a hint."""
-    choices = [str(choice) for choice in known]
+    choices = [str(choice) for choice in known if choice is not None]
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"Unknown {what} {name!r}.{hint} Known: {listing(map(repr, choices), 20) or 'none'}.")

@@ -22,14 +22,19 @@ def takes(*sets: type) -> Callable[[Function], Function]:
         signature = inspect.signature(function)
         parameters = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
         added = [name for name in shared if name not in signature.parameters]
-        parameters += [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in added]
+        parameters += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=shared[name])
+            for name in added
+        ]
+        kinds = shared | {name: parameter.annotation for name, parameter in signature.parameters.items()}
         names = [one.name for one in parameters if one.name != "self"]
 
         @functools.wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:
-            for name in keywords:
+            for name, value in keywords.items():
                 if name not in names:
                     raise KeywordError(str(unknown("keyword", name, names)))
+                _check_kind(name, value, kinds[name])
             given = {name: value for name, value in keywords.items() if value is not None or name not in added}
             return function(*arguments, **given)
 
@@ -38,6 +43,14 @@ def takes(*sets: type) -> Callable[[Function], Function]:
         return cast(Function, checked)
 
     return decorate
+
+
+def _check_kind(name: str, value: object, kind: object) -> None:
+    """Python would take the text "False" as true."""
+    if kind in (bool, bool | None) and isinstance(value, str):
+        raise KeywordError(f"`{name}` takes True or False, not {value!r}.")
+    if kind in (str, str | None) and isinstance(value, list | tuple | set):
+        raise KeywordError(f"`{name}` takes one name, not {value!r}.")
 
 
 def _with_arguments(docstring: str, sets: tuple[type, ...]) -> str:

@@ -107,6 +107,14 @@ moderated <- function(layout, ranks, rows, columns) {
   c(mean(values), (squares + 3 * unrelated) / (m + 2) / m, m + 2)
 }
 
+# The ranks of two algorithms are wins and losses, and get the sign test, unless they are averaged or weighted.
+two_ranks_p <- function(layout) {
+  if (ncol(layout$table) != 2 || length(layout$groups) > 1) return(NA)
+  behind <- na.omit(c(mean_by(others_ahead(layout, 1), layout$instances[[settings$unit]])))
+  if (!all(behind %in% c(0, 0.5, 1))) return(NA)
+  if (all(behind == 0.5)) 1 else binom.test(sum(behind == 1), sum(behind != 0.5))$p.value
+}
+
 compare_ranks <- function(layout, scale, sharing) {
   ranks <- pseudo_ranks(layout)
   k <- ncol(ranks)
@@ -135,9 +143,10 @@ compare_ranks <- function(layout, scale, sharing) {
     }
     p <- min(1, p * sharing)
     shared <- sum(parts[3, ] - 2)
-    if (shared < 6) p <- max(p, 2^(1 - shared)) # no smaller than the sign test's
-    half <- if (shared < 6 && p >= alpha) Inf else critical * error
-    keep(key, c(lower = max(value - half, 1 - k), upper = min(value + half, k - 1)), tolerance, error + 1e-3)
+    p <- max(p, 2^(1 - shared), min(1, two_ranks_p(layout) * sharing), na.rm = TRUE)
+    half <- if (2^(1 - shared) >= alpha) Inf else critical * error
+    limits <- range(value - half, value + half, if (p >= alpha) 0)
+    keep(key, c(lower = max(limits[1], 1 - k), upper = min(limits[2], k - 1)), tolerance, error + 1e-3)
     keep(key, c(p = p), tolerance, sharing * (tolerance > 1e-7))
   }
 }
@@ -161,7 +170,7 @@ test_ranks <- function(layout) {
   key <- paste("rank test", factors, "p")
   p <- found[[key]][1]
   perfect <- p < 1 && is.null(found[[paste("rank test", factors, "epsilon")]])
-  keep(key, if (perfect) least else max(p, least), 1e-6)
+  keep(key, if (!is.na(two_ranks_p(layout))) two_ranks_p(layout) else if (perfect) least else max(p, least), 1e-6)
 }
 
 # Ranks on fixed instances ---------------------------------------------------------------------------------------------

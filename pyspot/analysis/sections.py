@@ -1,11 +1,9 @@
 """The sections of an analysis: the verdict, then the tables behind it."""
 
 import numpy as np
-import pandas as pd
 
 from pyspot.analysis.findings import Findings
 from pyspot.analysis.verdict import verdict
-from pyspot.arrays import observed_mean
 from pyspot.comparison.instances import per_instance_table
 from pyspot.comparison.pairs import Comparison
 from pyspot.comparison.tables import Tables
@@ -158,18 +156,14 @@ def _sample_means(analysis: Findings) -> list[Part]:
     if not analysis.ranked or analysis.comparison.on_ranks:
         return []
     cells, results = analysis.results.cells, analysis.results
-    frame = pd.DataFrame(
-        {
-            "algorithm": cells.algorithms,
-            "mean": observed_mean(cells.means, 0),
-            "median": np.nanmedian(cells.means, axis=0),
-        }
-    )
+    frame = analysis.means[["algorithm", "mean"]]
+    if cells.complete:  # with gaps, a median would favour whoever skipped the hard instances
+        medians = dict(zip(cells.algorithms, np.median(cells.means, axis=0), strict=True))
+        frame = frame.assign(median=frame["algorithm"].map(medians))
     if results.log_offset is not None:
-        frame["geometric_mean"] = np.exp(frame["mean"]) - results.log_offset
+        frame = frame.assign(geometric_mean=analysis.means["geometric"])
     frame = frame.set_index("algorithm").loc[analysis.lead.algorithms].reset_index()
-    note = (
-        f"Of {results.scale} on the instances that each algorithm has, in the order of the ranks. "
-        "They describe this sample only."
-    )
+    note = f"Of {results.scale}, in the order of the ranks. They describe this sample only."
+    if not cells.complete:
+        note += " They are adjusted for the instances that an algorithm lacks."
     return [Table("Means", frame, note, most=100)]

@@ -31,6 +31,8 @@ def verdict(analysis: Findings) -> list[str]:
     caveats = [uneven_gaps(cells), *failure_notes(analysis.results)]
     if len(cells.instances) == 1:
         caveats.append("One instance says nothing about others of its class.")
+    elif analysis.fixed_instances and not cells.stochastic:
+        caveats.append("No runs vary, so chance is measured across the instances, as it is for a class.")
     if analysis.results.transform and not analysis.ranked:
         caveats.append(analysis.assumptions.offset_warning)
     return [text for text in (*paragraphs, _joined(*caveats)) if text]
@@ -53,13 +55,15 @@ def _several_algorithms(analysis: Findings) -> list[str]:
     if subject and subject != lead.control:
         outcome = [f"The winner of the selection is {subject}.", wording.standings(lead, subject), wording.leader(lead)]
     elif subject:
-        outcome.insert(0, f"The winner of the selection is {subject}.")
+        outcome.insert(0, f"The winner of the selection is {subject}, the baseline itself.")
+    if subject and lead.control and len(lead.pairs) > 1:
+        outcome.append("Only the pairs with the baseline are tested.")
     return [
         _joined(*outcome, _direction(analysis)),
         _joined(
             wording.amount(pair, lead, analysis.results.scale, analysis.units),
             _margin(analysis, pair),
-            wording.contradictions(lead),
+            wording.contradictions(lead, analysis.units),
         ),
         _joined(tests, wording.separated_pairs(lead), _disagreement(analysis, differ), analysis.grounds.reason),
     ]
@@ -78,6 +82,8 @@ def _margin(analysis: Findings, pair: dict[str, object]) -> str:
         "equivalent": f"{a} and {b} are equivalent within {margin}.",
         "undecided": f"Whether {a} and {b} differ by more than {margin} is undecided.",
     }[str(pair["outcome"])]
+    if analysis.ranked and not analysis.units.layout.fixed:
+        sentence = f"By the median difference alone: {sentence}"
     outcomes = analysis.lead.pairs["outcome"]
     if len(outcomes) == 1:
         return sentence
@@ -137,18 +143,31 @@ def _features(analysis: Findings) -> list[str]:
     alone = [] if analysis.ranked else [term for term in tests.index if set(term.split(":")) <= set(features)]
     effects = listing(f"{term} ({p_phrase(tests[term])})" for term in alone if tests[term] < analysis.alpha)
     sentences = [f"The level of the results depends on {effects}."] if effects else []
+    sizes = {len(members) for members in analysis.units.layout.members}
+    if len(sizes) > 1 and len(analysis.means) > 1:
+        sentences.append(
+            f"The levels differ in size. {analysis.basis.capitalize()} weight them equally, while wins, chances and "
+            f"medians pool all {analysis.units.plural}."
+        )
     if not analysis.by_feature:
         if features and len(analysis.means) > 1 and not analysis.level_features:
             sentences.append(f"The differences between the algorithms are not shown to depend on {listing(features)}.")
         return [_joined(*sentences)]
-    sentences.append(
-        f"The above is an average over the levels of {listing(analysis.level_features)}. Each has its own verdict."
+    mixed = analysis.lead_tests.set_index("term")["p"]
+    interactions = listing(
+        f"{term}, {p_phrase(p)}"
+        for term, p in mixed[mixed < analysis.alpha].items()
+        if set(features) & (parts := set(str(term).split(":"))) and parts - set(features)
     )
+    levels_of = listing(analysis.level_features)
+    if interactions:
+        sentences.append(f"The differences between the algorithms depend on {levels_of} ({interactions}).")
+    sentences.append(f"The above covers all levels of {levels_of} together. Each has its own verdict.")
     levels = [
         _joined(
             f"With {name}:",
             wording.outcome(comparison, brief=True),
-            wording.contradictions(comparison),
+            wording.contradictions(comparison, analysis.units),
         )
         for name, comparison in list(analysis.by_feature.items())[:_MOST_LEVELS]
     ]

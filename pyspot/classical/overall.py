@@ -42,6 +42,7 @@ class Overall:
     least_difference: float  # NaN where it would differ from pair to pair
     least_difference_by: str
     note: str = ""
+    exact_p: float | None = None  # known where all instances show one order
 
 
 def anova_table(sample: Sample, model: str) -> pd.DataFrame:
@@ -128,6 +129,7 @@ def friedman(sample: Sample, alpha: float) -> Overall:
         least_difference=test.critical_difference(alpha),
         least_difference_by="Nemenyi's test",
         note=f"All instances rank the algorithms alike, and exactly that has {p_phrase(f_p)}." if np.isinf(f) else "",
+        exact_p=f_p if np.isinf(f) else None,
     )
 
 

@@ -15,9 +15,11 @@ from pyspot.comparison.instances import per_instance_table
 from pyspot.comparison.pairs import Comparison
 from pyspot.comparison.provenance import describe_data, failure_notes, heading, study_provenance, uneven_gaps
 from pyspot.comparison.tables import PAIR_HEADERS
-from pyspot.comparison.wording import outcome, scope, separated_pairs
+from pyspot.comparison.wording import contradictions, outcome, scope, separated_pairs
 from pyspot.data import Results
 from pyspot.document import Document, Part, Section, Table, confidence_level, number, p_phrase, records
+from pyspot.numerics.intervals import differences
+from pyspot.numerics.layout import sign_test_p
 from pyspot.version import __version__
 
 
@@ -90,7 +92,7 @@ class Test(Document):
         comparison, means = self.comparison, self.comparison.means
         a, b = comparison.places
         apart = np.abs(means["mean"].to_numpy()[a] - means["mean"].to_numpy()[b]) > self.overall.least_difference
-        if (apart == comparison.separated).all():
+        if (apart == comparison.separated).all() and self.overall.least_difference > 0:
             return comparison
         return replace(comparison, means=means.assign(lower=np.nan, upper=np.nan))
 
@@ -104,17 +106,36 @@ class Test(Document):
 
     def _verdict(self) -> Section:
         found, comparison = self.overall, self.lead
-        finding = "differ" if found.p < comparison.alpha else "are not shown to differ"
+        p, kind = (found.p, "") if found.exact_p is None else (found.exact_p, "exact ")
+        finding = "differ" if p < comparison.alpha else "are not shown to differ"
         sentences = [outcome(comparison, brief=True), separated_pairs(comparison)] if len(self.pairs) else []
         sentences.append(f"{'Higher' if self.results.maximize else 'Lower'} {self.results.scale} is better.")
         paragraphs = [
             f"{scope(self.sample.units, self.fixed_instances)}, the {len(self.means):,} algorithms {finding} "
-            f"({found.name}, statistic {number(found.statistic)}, {p_phrase(found.p)}).",
+            f"({found.name}, statistic {number(found.statistic)}, {kind}{p_phrase(p)}).",
             " ".join(sentence for sentence in sentences if sentence),
+            self._pair_caveats(),
             f"This answers the question {self.question!r}. {self._reduction()}".strip(),
             uneven_gaps(self.results.cells),
         ]
         return Section("Verdict", [*paragraphs, *failure_notes(self.results), *self.notes])
+
+    def _pair_caveats(self) -> str:
+        """Where the pairs' ranks say more than their own wins do."""
+        comparison, units = self.lead, self.sample.units
+        if not comparison.on_ranks or not len(self.pairs):
+            return ""
+        names = pd.Index(self.results.cells.algorithms)
+        found = differences(units.layout, *(names.get_indexer(pd.Index(self.pairs[side])) for side in "ab"))
+        a_ahead, b_ahead = (found.above, found.below) if self.results.maximize else (found.below, found.above)
+        counted_pairs = replace(comparison, pairs=self.pairs.assign(a_ahead=a_ahead, b_ahead=b_ahead))
+        sentences = [contradictions(counted_pairs, units)]
+        if self.overall.exact_p is not None and self.pairwise == "conover" and len(self.pairs) > 1:
+            sweep = p_phrase(float(sign_test_p(len(units.names) - 1)))
+            sentences.append(
+                f"Conover's pairs borrow from the whole order. On its own, a pair has {sweep} (sign test)."
+            )
+        return " ".join(sentences).strip()
 
     def _global_test(self) -> Section:
         found = self.overall
@@ -189,6 +210,7 @@ class Test(Document):
             "question": self.question,
             "statistic": found.statistic,
             "p": found.p,
+            "exact_p": found.exact_p,
             "table": records(found.table),
             "effect": {"name": found.effect[0], "value": found.effect[1]},
             "minimal_significant_difference": found.least_difference,

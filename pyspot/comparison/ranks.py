@@ -11,7 +11,7 @@ from pyspot.data import Cells, Roles
 from pyspot.data.factors import Factors
 from pyspot.data.ranking import midranks, midranks_within
 from pyspot.numerics.layout import Layout
-from pyspot.numerics.mean_ranks import rank_table, unanimous_p
+from pyspot.numerics.mean_ranks import rank_table, two_ranks_p, unanimous_p
 from pyspot.numerics.ranks import scaled_ranks
 from pyspot.numerics.strata import means_by
 from pyspot.numerics.terms import TermTest, fixed_terms, term_tests
@@ -35,8 +35,10 @@ class Ranks:
         tests = [test for (within, _), test in zip(terms, tests, strict=True) if within]
         if self.observed.fixed or len(self.observed.factors) > 1:
             return tests
-        # A perfect order leaves the test no variance to go by, and yet is the strongest evidence there can be.
         table = self.observed.table
+        if table.shape[1] == 2 and (exact := two_ranks_p(self.layout, 1.0 * ~np.isnan(table))) is not None:
+            return [replace(tests[0], p=exact, method="sign")]
+        # A perfect order leaves the test no variance to go by, and yet is the strongest evidence there can be.
         least = unanimous_p(midranks(table, np.full(table.shape, 1e-9)))
         is_perfect = tests[0].p < 1 and not self.observed.interaction.any()
         return [replace(tests[0], p=least if is_perfect else max(tests[0].p, least)), *tests[1:]]

@@ -133,17 +133,21 @@ def amount(pair: dict[str, Any], comparison: Comparison, scale: str, units: Unit
         sentences = [f"The {columns[0]} between {names} is {size}, {p_phrase(pair['p'])}."]
         if math.isnan(pair["p"]):
             return ""
+    shared = pair["a_ahead"] + pair["ties"] + pair["b_ahead"]
+    if comparison.has_gaps and shared < len(units.names):
+        sentences.append(f"That is on the {units.count(shared)} that both have.")
     if len(units.names) > 1:
         sentences.append(
             f"{pair['a']} wins on {units.count(pair['a_ahead'])}, "
             f"ties on {pair['ties']:,} and loses on {pair['b_ahead']:,}."
         )
     if not math.isnan(pair.get("chance", math.nan)):
-        sentences.append(f"Its chance of a win on a new {units.kind} is {percent(pair['chance'])}.")
+        ties = ", with a tie counted as half a win" if pair["ties"] else ""
+        sentences.append(f"Its chance of a win on a new {units.kind} is {percent(pair['chance'])}{ties}.")
     return " ".join(sentences)
 
 
-def contradictions(comparison: Comparison) -> str:
+def contradictions(comparison: Comparison, units: Units) -> str:
     """Pairs whose own wins go against their ranks: those with the first algorithm, and those that are separated."""
     pairs = comparison.pairs
     if not comparison.on_ranks or "a_ahead" not in pairs:
@@ -154,6 +158,8 @@ def contradictions(comparison: Comparison) -> str:
     if not len(rows):
         return ""
     sentences = ["Ranks depend on the whole field."]
+    if len(units.of_instance) > len(units.names):
+        sentences.append("They are taken on each instance, while wins count the families' means.")
     for row, pair in zip(rows[:3], records(pairs.iloc[rows[:3]]), strict=True):
         first, second = "ab" if comparison.wins[row] > 0 else "ba"
         verb = RANKS if pair["p"] < comparison.alpha else "has a better mean rank than"

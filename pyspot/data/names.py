@@ -26,6 +26,10 @@ def label(cell: object) -> str:
     return markup.from_spreadsheet(unicodedata.normalize("NFC", str(cell)).strip())
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
 def to_names(column: "pd.Series[Any]", case: str | None = None) -> "pd.Series[str]":
     """Names as text, with "" for none. Spellings that differ only in case need the user's word."""
     codes, distinct = pd.factorize(column)
@@ -33,13 +37,15 @@ def to_names(column: "pd.Series[Any]", case: str | None = None) -> "pd.Series[st
     if case != "keep":
         first: dict[str, str] = {}
         for name in sorted(names):
-            if first.setdefault(name.casefold(), name) != name and case is None:
+            if first.setdefault(_folded(name), name) != name and case is None:
+                other = first[_folded(name)]
+                what = "case" if other.casefold() == name.casefold() else "case, width or a final period"
                 raise InputError(
                     f"Column {column.name!r}, {row_name(column.index, codes == names.index(name))}: "
-                    f"{name!r} and {first[name.casefold()]!r} differ only in case. "
+                    f"{name!r} and {other!r} differ only in {what}. "
                     f"Give {option('case', 'fold')} if they are the same, or {option('case', 'keep')} if they are not."
                 )
-        names = [first[name.casefold()] for name in names]
+        names = [first[_folded(name)] for name in names]
     return pd.Series([*names, ""], dtype=str).take(codes).set_axis(column.index)
 
 

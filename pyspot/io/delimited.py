@@ -3,16 +3,20 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 import pandas as pd
+import pyarrow
+import pyarrow.csv
 
 from pyspot.errors import InputError
 from pyspot.io.header import TOP, Row, filled, find_header, hits, under_header
 from pyspot.options import option
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma or a space may also sit inside a value, so they come last
+_LARGE = 100_000  # characters
 
 
 def read_delimited(content: bytes, source: str, expected: set[str], separator: str | None) -> pd.DataFrame:
@@ -37,20 +41,7 @@ def read_delimited(content: bytes, source: str, expected: set[str], separator: s
         for _ in range(header.last_row):
             lines.readline()
         # The header's last row is parsed with the body, so that the body is never empty.
-        body = (
-            pd.read_csv(
-                lines,
-                sep=r"\s+" if separator == " " else separator,
-                header=None,
-                names=range(width),
-                dtype=str,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=separator != "\t",
-            )
-            .iloc[1:]
-            .fillna("")
-        )
+        body = _cells(lines.read(), separator, width).iloc[1:]
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).split("error: ")[-1].strip()
         raise InputError(
@@ -70,6 +61,33 @@ def read_delimited(content: bytes, source: str, expected: set[str], separator: s
         _check_no_cell_is_missing(frame, text, count, source)
     frame.attrs["separator"] = separator
     return frame
+
+
+def _cells(text: str, separator: str, width: int) -> pd.DataFrame:
+    """Arrow reads the tables that programs write five times as fast, but knows neither padding nor short rows."""
+    is_bare = (
+        separator != " " and separator.isascii() and not any(mark in text for mark in ('"', f"{separator} ", "\n "))
+    )
+    if is_bare and len(text) > _LARGE:
+        names = [str(place) for place in range(width)]
+        with suppress(pyarrow.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                io.BytesIO(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names),
+                pyarrow.csv.ParseOptions(separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
+            )
+            return pd.DataFrame(table.to_pandas()).set_axis(range(width), axis=1)
+    return pd.read_csv(
+        io.StringIO(text),
+        sep=r"\s+" if separator == " " else separator,
+        header=None,
+        names=range(width),
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=separator != "\t",
+    ).fillna("")
 
 
 def _check_no_cell_is_missing(frame: pd.DataFrame, text: str, count: int, source: str) -> None:

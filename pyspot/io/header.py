@@ -30,6 +30,11 @@ def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _is_rule(row: Row) -> bool:
+    """A line of dashes, as Markdown has one under its header."""
+    return not "".join(row).strip("-\u2013\u2014:=_+ ")
+
+
 def hits(row: Row, expected: set[str]) -> int:
     """How many of the expected column names a row has."""
     return len(expected.intersection(column_key(cell.rpartition(":")[2]) for cell in row))
@@ -39,6 +44,7 @@ def find_header(rows: Sequence[Row], expected: set[str]) -> Header:
     """The header among the first rows of a table. Titles and remarks may stand above it, and it may span rows."""
     width = max(map(len, rows))
     grid = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+    grid = [[""] * width if _is_rule(row) else row for row in grid]
     numbers = [[is_number(cell) for cell in row] for row in grid]
     most = max(sum(row[column] for row in numbers) for column in range(width)) if width else 0
     numeric = [column for column in range(width) if most and 2 * sum(row[column] for row in numbers) >= most]
@@ -141,6 +147,7 @@ def under_header(body: pd.DataFrame, header: Header, source: str) -> pd.DataFram
     body = body.set_axis(pd.RangeIndex(header.last_row + 2, header.last_row + 2 + len(body)))
     blank = body == ""
     skipped = blank.all(axis=1)
+    skipped.iloc[:1] |= _is_rule([str(cell) for cell in body.iloc[:1].to_numpy().ravel()])
     named = [place for place, name in enumerate(names) if name]
     if named:  # files joined end to end repeat their header
         suspects = body[body.iloc[:, named[0]] == names[named[0]]].iloc[:, named]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,7 @@ from pyspot.io.containers import unpack
 from pyspot.io.delimited import read_delimited
 from pyspot.options import option
 
+_RUN_AT_THE_END = re.compile(r"(?i)(.+?)[/_. -]+(?:run|seed|rep|replicate|trial)[_ -]?(\d+)")
 _PARQUET = (".parquet", ".pq")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", *_PARQUET, *workbooks.SUFFIXES)
 
@@ -78,6 +80,20 @@ def short_names(paths: Sequence[str]) -> list[str]:
     return ["/".join(path) for path in parts]
 
 
+def _origins(names: list[str], columns: Collection[str]) -> dict[str, dict[str, str]]:
+    """The columns that each table's name gives it. That is "source", unless the names hold two things."""
+    runs = {name: match for name in names if (match := _RUN_AT_THE_END.fullmatch(name))}
+    if len(runs) == len(names) and "algorithm" not in columns:
+        return {name: {SOURCE: match[1], f"run of {SOURCE}": match[2]} for name, match in runs.items()}
+    parts = {name: name.split("/") for name in names}
+    is_crossed = all(len(part) == 2 for part in parts.values()) and len({part[1] for part in parts.values()}) < len(
+        names
+    )
+    if is_crossed and not {"algorithm", "instance", "folder", "file"} & set(columns):
+        return {name: {"folder": folder, "file": file} for name, (folder, file) in parts.items()}
+    return {name: {SOURCE: name} for name in names}
+
+
 def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table, in which the column "source" and the index say where each row comes from."""
     spelling: dict[str, str] = {}
@@ -86,7 +102,9 @@ def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         if twice := [column for column, count in Counter(map(column_key, frame.columns)).items() if count > 1]:
             raise InputError(f"The header of {name} has more than one column named {twice[0]!r}. Rename all but one.")
         frame = frame.rename(columns=lambda column: spelling.setdefault(column_key(column), label(column)))
-        frames[name] = frame.rename(columns={spelling.get(SOURCE): f"{SOURCE} column"}).assign(**{SOURCE: name})
+        frames[name] = frame.rename(columns={spelling.get(SOURCE): f"{SOURCE} column"})
+    origins = _origins(list(tables), spelling.keys())
+    frames = {name: frame.assign(**origins[name]) for name, frame in frames.items()}
     separators = {frame.attrs.get("separator") for frame in tables.values()}
     table = pd.concat(frames)
     table.attrs = {"numbered": True, "separator": ";" if ";" in separators else None}

@@ -7,10 +7,10 @@ from scipy import special
 
 from pyspot.arrays import Floats, Ints, divide, observed_mean
 from pyspot.data.ranking import midranks
-from pyspot.numerics.basis import FEWEST_FOR_RANKS
 from pyspot.numerics.distributions import range_critical, range_p, t_critical, t_p
 from pyspot.numerics.intervals import Columns, in_blocks, unit_differences
 from pyspot.numerics.layout import Layout, sign_test_p, welch_df
+from pyspot.numerics.ranks import sign_p
 from pyspot.numerics.strata import means_by
 
 PRIOR_UNITS = 3  # the weight of the variance that unrelated ranks would have
@@ -104,11 +104,26 @@ def rank_pairs(ranks: Layout, present: Floats, a: Ints, b: Ints, alpha: float, s
         else:
             p[rows], critical[rows] = len(a) * t_p(t[rows], value), t_critical(alpha / sharing / len(a), value)
     p = np.minimum(p * sharing, 1)
-    few = shared < FEWEST_FOR_RANKS
-    p[few] = np.maximum(p[few], sign_test_p(shared[few] - 1))
-    half = np.where(few & (p >= alpha), 2 * k, critical * error)
+    sweep = sign_test_p(shared - 1)  # no pair can show more than a win on every unit
+    p = np.maximum(p, sweep)
+    half = np.where((sweep >= alpha) & ~np.isnan(p), 2 * k, critical * error)
     lower, upper = np.maximum(difference - half, 1 - k), np.minimum(difference + half, k - 1)
+    if k == 2 and (exact := two_ranks_p(ranks, present)) is not None:
+        p = np.maximum(p, min(1, exact * sharing))
+        lower, upper = np.where(p < alpha, (lower, upper), (np.minimum(lower, 0), np.maximum(upper, 0)))
     return {"difference": difference, "lower": lower, "upper": upper, "p": p}
+
+
+def two_ranks_p(ranks: Layout, present: Floats) -> float | None:
+    """The ranks of two algorithms are wins and losses, for which t is too bold. This is the exact sign test's p.
+
+    It is None where ranks are averaged within families, or groups are weighted.
+    """
+    differences, shared = ranks.table[:, 0] - ranks.table[:, 1], present.all(axis=1)
+    signs = (differences.mean() + (differences[shared] - differences.mean()) * shared.mean()).round(9)
+    if len(ranks.members) > 1 or not np.isin(signs, (-1, 0, 1)).all():
+        return None
+    return float(sign_p(np.asarray((signs < 0).sum()), np.asarray((signs > 0).sum())))
 
 
 def median_differences(layout: Layout, a: Ints, b: Ints, alpha: float) -> Columns:

@@ -102,6 +102,10 @@ def plan(
         [(name, side.power(n, r), side.needed(power, r) or math.inf) for name, side in sides.items()],
         columns=["variance", "power", "instances_needed"],
     )
+    # On ranks the limits come from a formula, and the estimate from a simulation.
+    (_, power_at, needed), favourable, adverse = uncertainty.iloc[1], uncertainty.iloc[0], uncertainty.iloc[2]
+    uncertainty["power"] = [max(favourable["power"], power_at), power_at, min(adverse["power"], power_at)]
+    uncertainty["instances_needed"] = [min(favourable.iloc[2], needed), needed, max(adverse.iloc[2], needed)]
     return Plan(
         results.summary(),
         heading(Plan.title, results),

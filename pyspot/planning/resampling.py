@@ -14,6 +14,7 @@ from pyspot.numerics.basis import tails
 from pyspot.numerics.contrasts import Sizes, indicators, orthonormal
 from pyspot.numerics.distributions import t_critical
 from pyspot.numerics.layout import Layout
+from pyspot.numerics.ranks import sign_p
 from pyspot.numerics.rotation import rotation_p
 
 STUDIES = 800
@@ -105,4 +106,7 @@ def simulated_power(
     projected = np.where(on_means[:, None, None], studies, _ranked(studies)) @ orthonormal(pilot.factors, (factor,))
     means = projected.mean(axis=1)
     p = rotation_p(means * math.sqrt(instances), projected - means[:, None], instances - 1)
+    if studies.shape[-1] == 2:
+        signs = np.sign(np.diff(_ranked(studies))[..., 0])
+        p = np.where(on_means, p, sign_p((signs < 0).sum(axis=1), (signs > 0).sum(axis=1)))
     return float((p < alpha).mean())

@@ -110,12 +110,17 @@ class Plan(Document):
         if pilot.deviations:
             cause = "As asked," if pilot.deviations.always_ranks else "The pilot is not normal, so"
             verdict.append(f"{cause} the analysis will rest on ranks. The power comes from the pilot's own deviations.")
+            if (np.diff(np.sort(pilot.deviations.rows), axis=1) == 0).mean() > 0.25:
+                verdict.append(
+                    "The pilot has many ties. The plan takes the difference to break every one, however small."
+                )
         if not pilot.replicated:
             verdict.append("The pilot has no replicates that vary, so it cannot show what further ones would gain.")
         elif self.replicates == 1 and not self.instance_cost:
             verdict.append("While instances are free, one run on each is the best use of any number of runs.")
         verdict.append(
-            f"The pilot had {pilot.size:,} {pilot.units}. With 95% confidence, the power lies "
+            f"The pilot had {pilot.size:,} {pilot.units}. With {'roughly ' if pilot.deviations else ''}95% confidence, "
+            "the power lies "
             f"between {percent(high[2])} and {percent(low[2])}, and a power of {percent(self.target)} needs "
             f"{low[3]:,.0f} {'or more' if math.isinf(high[3]) else f'to {high[3]:,.0f}'} {pilot.units}."
         )

@@ -180,3 +180,29 @@ def test_single_instances_have_rs_rank_sum_tests_and_a12():
     })"""
     np.testing.assert_allclose(found[["p", "A12"]].to_numpy().ravel(), in_r(code, frame))
     assert found["mark"].tolist() == np.where(found["p"] >= 0.05, "=", np.where(found["A12"] > 0.5, "+", "−")).tolist()
+
+
+@pytest.mark.parametrize(("wins", "ties", "losses"), [(6, 0, 1), (10, 2, 3), (12, 0, 4), (14, 1, 2), (26, 0, 0)])
+def test_two_algorithms_on_ranks_get_the_exact_sign_test(wins, ties, losses):
+    table = np.array([[1.0, 2]] * wins + [[3, 3]] * ties + [[5, 4]] * losses + [[1, np.nan]])
+    analysis = ps.analyze(frame_of(table), basis="ranks")
+    exact, pair = scipy.stats.binomtest(wins, wins + losses).pvalue, analysis.lead.pairs.iloc[0]
+    assert analysis.lead_tests["p"][0] == pytest.approx(exact) and pair["p"] >= exact * (1 - 1e-9)
+    assert (pair["upper"] < 0) == (pair["p"] < 0.05) == (exact < 0.05)
+
+
+def test_friedmans_verdict_takes_the_exact_p_of_a_perfect_order():
+    result = ps.test(frame_of(np.arange(4.0)[:, None] + [0, 1]), method="friedman")
+    assert "are not shown to differ (Friedman test, statistic 4, exact p = 0.125)" in " ".join(str(result).split())
+
+
+def test_a_classical_test_also_says_when_wins_contradict_ranks():
+    result = ps.test(frame_of(np.array([[1.0, 5, 2, 3, 4]] * 40 + [[2, 1, 3, 4, 5]] * 60)), method="friedman")
+    assert "a00 ranks better than a01, yet wins 40 and loses 60" in " ".join(str(result).split())
+
+
+def test_with_gaps_the_table_of_means_is_that_of_the_json():
+    frame = heavy(3, 20)
+    analysis = ps.analyze(frame[(frame["algorithm"] != "a02") | (frame["value"] < 5)], basis="ranks")
+    shown = analysis.tables()["Means"].frame.set_index("algorithm")["mean"]
+    assert shown.to_dict() == analysis.means.set_index("algorithm")["mean"].to_dict()

@@ -247,7 +247,7 @@ def test_a_flag_given_twice_keeps_no_value_silently(capsys):
 def test_a_solver_that_gives_up_is_not_fastest(words):
     frame = frame_of(np.array([[2.0, 0.1], [3, 0.1], [4, 5]]), ["steady", "quitter"])
     frame["found"] = np.where(frame["value"] > 1, *words)
-    with pytest.raises(ps.InputError, match=r"'found' is false in 2 runs.*success='found'"):
+    with pytest.raises(ps.InputError, match=r"'found' seems to mark 2 runs as failed.*success='found'"):
         ps.Results(frame)
     assert ps.Results(frame, success="found", failed="worst").rank().cells.means.tolist() == [[2, 1]] * 3
     assert not ps.Results(frame, ignore="found").failures.any()

@@ -10,9 +10,11 @@ import pandas as pd
 from pyspot.arrays import Bools, Floats
 from pyspot.data.intake import questions, saved, summaries, vocabulary, wide
 from pyspot.data.intake.columns import IGNORED, SOURCE, conditions, find, matching, named_like, require
+from pyspot.data.intake.direction import is_maximized
 from pyspot.data.intake.options import as_tuple
+from pyspot.data.intake.outcomes import check_outcomes, finished_runs
 from pyspot.data.intake.progress import as_traces
-from pyspot.data.intake.values import finished_by_status, has_spread, to_numbers, truth
+from pyspot.data.intake.values import has_spread, to_numbers
 from pyspot.data.names import column_key, label, row_name, to_names
 from pyspot.data.roles import Roles
 from pyspot.data.status import LARGEST_VALUE, has_failed
@@ -84,14 +86,19 @@ def interpret(
     for role, columns in (("instance", roles.instance_key), ("algorithm", roles.algorithm)):
         if not columns and options.get(role) is None:
             questions.check_role_is_absent(frame, unused, role)
-    failures = has_failed(_finished(frame, roles, options), frame[roles.response].to_numpy())
+    failures = has_failed(finished_runs(frame, roles, options), frame[roles.response].to_numpy())
     if traces is not None:
         traces = traces.take(all_rows.get_indexer(frame.index)) if roles.response == "value" else None
     elif (progress := as_traces(frame, roles, unused, failures)) is not None:
+        earlier = counted(len(frame) - len(progress[0]), "earlier row")
+        notes.append(f"{earlier}, read as the progress of runs whose best values count")
         frame, failures, traces = progress
-    questions.check_outcomes(frame, unused)
+    check_outcomes(frame, unused)
     remarks = [name for name in options.get("remarks", ()) if name in unused]
-    questions.check_replicates(frame, roles, unused, [*remarks, *options["settings"]])
+    if pooled := questions.check_replicates(
+        frame, roles, unused, [*remarks, *options["settings"]], bool(options.get("wide"))
+    ):
+        notes.append(f"{summaries.quoted('column', pooled)}, over whose values the runs are pooled")
     if remarks := [name for name in remarks if name != SOURCE]:
         notes.append(summaries.quoted("text column", remarks))
     return Interpreted(frame.reset_index(drop=True), roles, failures, tuple(notes), options, traces)
@@ -212,28 +219,8 @@ def _roles(frame: pd.DataFrame, options: Mapping[str, Any]) -> Roles:
     if twice := [name for name in taken if taken.count(name) > 1] or [name for name in family if name in features]:
         raise InputError(f"The column {twice[0]!r} was given two roles.")
     run = (*columns("run"), *named_like(frame, vocabulary.RUN_NUMBERS | vocabulary.SEEDS, taken))
-    maximize = _maximize(frame, options, response, taken)
+    maximize = is_maximized(frame, options, response, taken)
     return Roles(response, algorithm, instance, features, family[0] if family else None, run, maximize)
-
-
-def _maximize(frame: pd.DataFrame, options: Mapping[str, Any], response: str, taken: list[str]) -> bool:
-    column = next(iter(named_like(frame, ["direction"], taken)), None)
-    # A study's direction is that of its value, and not of its seconds.
-    if column is None or find(frame, "value") not in (None, response):
-        return bool(options.get("maximize"))
-    words = {column_key(word): word for word in frame[column].dropna().unique() if str(word).strip()}
-    highest, lowest = (bool(words.keys() & known) for known in (vocabulary.MAXIMIZE, vocabulary.MINIMIZE))
-    if highest and lowest:
-        raise InputError(
-            f"The column {column!r} says both maximize and minimize. Analyse the two parts separately, with "
-            f"{option('where')}."
-        )
-    if odd := [word for key, word in words.items() if key not in vocabulary.MAXIMIZE | vocabulary.MINIMIZE]:
-        raise InputError(
-            f"The column {column!r} says {odd[0]!r}, which is neither 'maximize' nor 'minimize'. Write one of those, "
-            f"or give {option('ignore', column)}."
-        )
-    return bool(options.get("maximize", highest))
 
 
 def _numbers(frame: pd.DataFrame, roles: Roles, options: Mapping[str, Any], notes: list[str]) -> Floats:
@@ -246,7 +233,7 @@ def _numbers(frame: pd.DataFrame, roles: Roles, options: Mapping[str, Any], note
     if np.isnan(values).all() and not named_like(frame, ["status"]):
         raise InputError(f"The column {roles.response!r} has no values.")
     if has_spread(column):
-        notes.append("the standard deviations beside the means")
+        notes.append("what follows ± or stands in brackets, taken as the standard deviations beside the means")
     huge = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
     if huge.any() and not named_like(frame, ["status"]) and not options.get("failed"):
         raise InputError(
@@ -254,21 +241,3 @@ def _numbers(frame: pd.DataFrame, roles: Roles, options: Mapping[str, Any], note
             f"{LARGEST_VALUE:g}. If it stands for a failed run, give {option('failed')}."
         )
     return values
-
-
-def _finished(frame: pd.DataFrame, roles: Roles, options: Mapping[str, Any]) -> Bools:
-    """The runs that no column marks as failed."""
-    finished, taken = np.ones(len(frame), dtype=bool), (roles.response, *roles.labels)
-    success = [require(frame, name) for name in as_tuple(options.get("success"))]
-    for name in success:
-        if (succeeded := truth(frame[name])) is None:
-            raise InputError(
-                f"The column {name!r} must hold true or false, yes or no, or 1 or 0 for {option('success')}."
-            )
-        finished &= succeeded
-    for name in named_like(frame, ["status"], (*taken, *success)):
-        finished &= finished_by_status(frame[name], as_tuple(options.get("ok")))
-    for name in named_like(frame, vocabulary.TRUE_IF_FAILED, (*taken, *success)):
-        if (failed := truth(frame[name])) is not None:  # a column of time limits is also called "timeout"
-            finished &= ~failed
-    return finished

@@ -53,21 +53,13 @@ def check_role_is_absent(frame: pd.DataFrame, unused: Sequence[str], role: str) 
         )
 
 
-def check_outcomes(frame: pd.DataFrame, unused: Sequence[str]) -> None:
-    """A solver that gives up at once must not count as the fastest."""
-    for name in unused:
-        if set(vocabulary.words_in(name)) & vocabulary.OUTCOMES:
-            succeeded = truth(frame[name])
-            if succeeded is not None and not succeeded.all() and (frame[name].astype(str) != "").any():
-                raise InputError(
-                    f"The column {name!r} is false in {counted(int((~succeeded).sum()), 'run')}, first in "
-                    f"{row_name(frame.index, ~succeeded)}. If those runs failed, give {option('success', name)}. If "
-                    f"their values count as they are, give {option('ignore', name)}."
-                )
+def check_replicates(
+    frame: pd.DataFrame, roles: Roles, unused: Sequence[str], suspects: Sequence[str], is_wide: bool
+) -> list[str]:
+    """The rows of a cell are replicates only if nothing says otherwise. `suspects` are known to be no measurements.
 
-
-def check_replicates(frame: pd.DataFrame, roles: Roles, unused: Sequence[str], suspects: Sequence[str]) -> None:
-    """The rows of a cell are replicates only if nothing says otherwise. `suspects` are known to be no measurements."""
+    Returns the columns that would be asked about if a run column did not tell the rows apart.
+    """
     algorithm, instance = combined(frame, roles.algorithm), combined(frame, roles.instance_key)
     cell = _crossed(algorithm, instance)
     ignored = [name for name in frame.columns if name.startswith(IGNORED)]
@@ -75,14 +67,21 @@ def check_replicates(frame: pd.DataFrame, roles: Roles, unused: Sequence[str], s
     run = combined(frame, roles.run, cell)
     repeated = not _all_distinct(run) and not _all_distinct(combined(frame, ignored, run))
     splitting = [name for name in unused if _names_another_problem(frame[name], instance, cell)]
-    if not _all_distinct(combined(frame, numbers, cell)):
-        # Pooling over an ignored column was asked for, and so is pooling over all that follows from it.
-        pooled = combined(frame, [name for name in ignored if 2 * frame[name].nunique() <= len(frame)], cell)
-        splitter = _Splitter(frame[roles.response].to_numpy(), algorithm, instance, pooled)
-        known = [*suspects, *(unused if numbers and repeated else ())]
-        splitting += [name for name in unused if splitter.splits(frame[name], name in known)]
+    # Pooling over an ignored column was asked for, and so is pooling over all that follows from it.
+    pooled = combined(frame, [name for name in ignored if 2 * frame[name].nunique() <= len(frame)], cell)
+    splitter = _Splitter(frame[roles.response].to_numpy(), algorithm, instance, pooled)
+    known = [*suspects, *(unused if numbers and repeated else ())]
+    # Where a seed comes again and again, a column such as "time" may hold checkpoints.
+    doubtful = [name for name in unused if (roles.run and repeated) or not _is_measurement(name)]
+    found = [name for name in doubtful if splitter.splits(frame[name], name in known)]
+    if found and numbers and _all_distinct(combined(frame, numbers, cell)):
+        # A number that runs through the whole table tells all rows apart, and says nothing about replicates.
+        counts_rows = _all_distinct(combined(frame, numbers))
+        splitting += [name for name in found if counts_rows and column_key(name) in vocabulary.PROBLEM_SETTING]
+    else:
+        splitting += found
     if splitting:
-        raise _splitting_question(frame, roles, list(dict.fromkeys(splitting)))
+        raise _splitting_question(frame, roles, list(dict.fromkeys(splitting)), is_wide)
     if repeated and numbers:
         again = pd.Series(combined(frame, ignored, run)).duplicated().to_numpy()
         raise InputError(
@@ -90,6 +89,12 @@ def check_replicates(frame: pd.DataFrame, roles: Roles, unused: Sequence[str], s
             f"number in the column {numbers[0]!r}, first in {row_name(frame.index, again)}. If a file was joined "
             f"twice, remove the copies. If each row is a run of its own, give {option('ignore', numbers[0])}."
         )
+    return found
+
+
+def _is_measurement(name: str) -> bool:
+    words = set(vocabulary.words_in(name))
+    return bool(words & vocabulary.MEASUREMENT) and not words & {*vocabulary.RUN_SETTING, "max"}
 
 
 def _names_another_problem(column: "pd.Series[Any]", instance: Ints, cell: Ints) -> bool:
@@ -112,8 +117,6 @@ class _Splitter:
         named_as_setting = bool(words & (vocabulary.PROBLEM_SETTING | vocabulary.RUN_SETTING)) or (
             "max" in words and bool(words & vocabulary.MEASUREMENT)
         )
-        if words & vocabulary.MEASUREMENT and not words & {*vocabulary.RUN_SETTING, "max"}:
-            return False
         levels, distinct = pd.factorize(column, use_na_sentinel=False)
         part = _crossed(self._cell, levels)
         if part.max() == self._cell.max() or 3 * len(distinct) > 2 * len(levels) > 2:
@@ -162,16 +165,16 @@ class _Splitter:
         return False
 
 
-def _splitting_question(frame: pd.DataFrame, roles: Roles, columns: list[str]) -> InputError:
+def _splitting_question(frame: pd.DataFrame, roles: Roles, columns: list[str], is_wide: bool) -> InputError:
     if len(columns) > 1:  # a study's names of the algorithms follow from its factors
         columns = [name for name in columns if name != "algorithm"]
     described = [f"{name!r} ({listing(frame[name].unique()[:40], 3)})" for name in columns]
-    first = columns[0]
+    first, named = columns[0], () if is_wide else roles.algorithm  # a wide table's algorithms are its columns
     choices = [
         f"{option('instance', [*roles.instance, *columns])} if it is part of the instance",
         f"{option('family', first)} if it groups related instances",
         f"{option('feature', first)} if it describes them",
-        f"{option('algorithm', [*roles.algorithm, first])} if it is part of the algorithm",
+        f"{option('algorithm', [*named, first])} if it is part of the algorithm",
         f"{option('where', {first: str(frame[first].iloc[0])})} to keep one value",
         f"{option('run', first)} if it numbers the replicates",
         f"{option('ignore', first)} to pool the rows",

@@ -13,7 +13,7 @@ from pyspot.data.intake.columns import SOURCE, named_like
 from pyspot.data.intake.values import printed
 from pyspot.data.names import column_key, row_name, to_names
 from pyspot.data.roles import Roles
-from pyspot.errors import InputError, listing
+from pyspot.errors import InputError, counted, listing
 from pyspot.options import option
 
 _STATISTICS = vocabulary.MEAN | vocabulary.SPREAD | vocabulary.OTHER_STATISTICS
@@ -108,12 +108,10 @@ def without_summaries(frame: pd.DataFrame, roles: Roles, options: Mapping[str, A
         frame = frame[frame[name].isin(list(subjects))].assign(**{name: lambda rows: rows[name].map(subjects)})
     frame = _without_unlabelled(frame, roles, notes, wide)
     for name in roles.run:
+        frame = _without_unnumbered(frame, roles, name, notes)
         if frame[name].dtype.kind not in "iuf":
-            found = [
-                text
-                for text in map(str, frame[name].unique())
-                if not text.isdecimal() and vocabulary.may_be_summary(text)
-            ]
+            texts = frame[name].astype(str)
+            found = [text for text in texts[~texts.str.isdecimal()].unique() if vocabulary.may_be_summary(str(text))]
             frame = _without(frame, name, found, "row", notes)
     for name in roles.instance_key:
         labels = [text for text in frame[name].unique() if not text.isdecimal() and vocabulary.may_be_summary(text)]
@@ -125,6 +123,17 @@ def without_summaries(frame: pd.DataFrame, roles: Roles, options: Mapping[str, A
         found = [text for text in labels if _is_summary_column(frame, roles, name, text, labels, wide)]
         frame = _without(frame, name, found, "column" if wide else "row", notes)
     return frame
+
+
+def _without_unnumbered(frame: pd.DataFrame, roles: Roles, column: str, notes: list[str]) -> pd.DataFrame:
+    """Rows without a run number are summaries if they hold a statistic of their cell's numbered rows."""
+    blank = _blank(frame[column])
+    if not 0 < 3 * blank.sum() <= len(frame) or not _is_statistic_of(
+        frame, roles.response, blank, ~blank, roles.labels
+    ):
+        return frame
+    notes.append(f"{counted(int(blank.sum()), 'summary row')} without a number in the column {column!r}")
+    return frame[~blank]
 
 
 def _without(frame: pd.DataFrame, column: str, labels: list[str], noun: str, notes: list[str]) -> pd.DataFrame:
@@ -167,7 +176,7 @@ def _is_summary_column(
     if wide:
         raise InputError(
             f"Is the column {text!r} a summary or an algorithm? It is not the mean, sum or best of the others. Give "
-            f"{option('ignore', text)}, or {option('best', text)} if it is the optimum. If it is an algorithm, give "
+            f"{option('ignore', text)}. If it is an algorithm, give "
             f"{option('wide', True)} and {option('algorithm', text)}."
         )
     return False
@@ -201,7 +210,9 @@ def _without_unlabelled(frame: pd.DataFrame, roles: Roles, notes: list[str], wid
     cells = frame[roles.response].astype(str).str.strip()
     explained = _blank(frame[roles.response]) | cells.str.match(r"[(±]").to_numpy(dtype=bool, na_value=False)
     for name in roles.labels:  # as in "Total" under the algorithms, and nothing under the instances
-        explained[lacking] |= frame[name][lacking].map(vocabulary.is_summary).to_numpy(dtype=bool)
+        explained[lacking] |= (
+            frame[name][lacking].map(lambda text: vocabulary.is_summary(text) or text == "All").to_numpy(dtype=bool)
+        )
     source = frame.index.codes[0] if isinstance(frame.index, pd.MultiIndex) else np.zeros(len(frame))
     later_runs = pd.Series(~lacking[::-1]).groupby(source[::-1]).cumsum().to_numpy()[::-1]
     nameless = np.all(

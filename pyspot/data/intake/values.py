@@ -1,7 +1,6 @@
 """From cells as people write them to numbers and marks of failure."""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ _MARKS = r"(?:\s|[-+=≈~*†‡•◦↑↓]|\([-+=≈~]\))*"
 _WITH_SPREAD = re.compile(
     rf"\**({_NUMBER})\**\s*(?:(?:±|\+/?-|\$?\\pm\$?)\s*{_NUMBER}|\(\s*±?\s*{_NUMBER}\s*\)){_MARKS}"
 )
-_WITH_MARKS = re.compile(rf"\**({_NUMBER})(?:\s|[*†‡≈=+\-])+")
+_WITH_MARKS = re.compile(rf"\**({_NUMBER})(?:\s|[*†‡≈=+%\-])+")
 
 
 def to_numbers(column: "pd.Series[Any]", decimal: str | None = None, separator: str | None = None) -> Floats:
@@ -57,7 +56,7 @@ def to_numbers(column: "pd.Series[Any]", decimal: str | None = None, separator: 
             if re.fullmatch(_NUMBER, texts.get(code, "")):
                 cause = f"is not a number with the decimal mark {decimal or '.'!r}. See {option('decimal')}."
                 raise refusal(code, cause) from None
-            raise refusal(code, "is not a number. Mark a failed run 'failed'.") from None
+            raise refusal(code, "is not a number. Correct it or, if the run failed, write 'failed'.") from None
     return np.asarray(numbers[codes])
 
 
@@ -86,9 +85,10 @@ def _parse(text: str, decimal: str) -> float:
 def _tidy(text: str) -> str:
     """One spelling of signs, without spaces between thousands, and without what follows a mean."""
     text = text.strip().lower()
-    if text.isascii() and text[-1:].isdigit() and not any(mark in text for mark in (" ", "'", "+-", "/", "\\")):
+    if text.isascii() and text[-1:].isdigit() and not any(mark in text for mark in (" ", "'", "+-", "/", "\\", "^")):
         return text
     text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", text).replace("\u2212", "-").replace("∞", "inf")
+    text = re.sub(r"\s*[×x]\s*10\^\{?([-+]?\d+)\}?", r"e\1", text)
     decorated = _WITH_SPREAD.fullmatch(text) or _WITH_MARKS.fullmatch(text)
     return decorated[1] if decorated else text
 
@@ -136,17 +136,3 @@ def truth(column: "pd.Series[Any]") -> Bools | None:
     if not set(words.values()) <= vocabulary.YES | vocabulary.NO | vocabulary.NO_VALUE:
         return None
     return names.isin([name for name, word in words.items() if word in vocabulary.YES]).to_numpy(dtype=bool)
-
-
-def finished_by_status(column: "pd.Series[Any]", ok: Collection[str]) -> Bools:
-    """Which rows a column of statuses marks as finished. `ok` are the user's words for that."""
-    names = to_names(column, "keep")
-    words = {name: column_key(name) for name in names.unique()}
-    finished = {"", *map(column_key, ok)} if ok else vocabulary.FINISHED
-    for name, word in words.items():
-        if not ok and word not in finished | vocabulary.FAILED:
-            raise InputError(
-                f"Column {column.name!r}, {row_name(column.index, names == name)}: is a run with the status {name!r} "
-                f"finished or failed? Name each status of a finished run with {option('ok')}."
-            )
-    return names.isin([name for name, word in words.items() if word in finished]).to_numpy(dtype=bool)

@@ -15,7 +15,8 @@ NO_VALUE = _words("na n/a #n/a nan null none <na> - -- \u2013 \u2014 . ? #div/0!
     ""
 }
 FAILED = _words(
-    "fail failed failure error crash crashed timeout timedout timelimit tle dnf memout oom killed abort aborted nan"
+    "fail failed failure error crash crashed timeout timedout timelimit tle dnf memout oom killed abort aborted nan "
+    "infeasible segfault pruned"
 )
 FINISHED = _words("ok success succeeded done finished complete completed solved optimal feasible converged") | {""}
 YES = _words("true t yes y 1 x wahr vrai")
@@ -25,11 +26,14 @@ MINIMIZE = _words("min minimize minimise minimum minimization minimisation lower
 
 # Columns that have a meaning by their name ----------------------------------------------------------------------------
 
-RUN_NUMBERS = _words("replicate run rep repetition trial runid runno runnumber repeat replication fold")
+RUN_NUMBERS = _words("replicate run rep repetition trial runid runno runnumber repeat replication fold runofsource")
 SEEDS = _words("seed algseed randomseed rngseed")
 EVALUATIONS = _words("evaluations evals evaluation eval fevals nfev nevals fes functionevaluations")
 TRUE_IF_FAILED = _words("failed crashed timeout timedout")
 OUTCOMES = _words("found success successful succeeded solved converged feasible valid finished completed reached ok")
+FAULTS = TRUE_IF_FAILED | _words("fail failure crash oom memout killed aborted error errors exception")
+EXIT_CODE = re.compile(r"(exit|return|ret|error)(code|status)|exit|rc")
+DIRECTIONS = _words("direction sense goal objectivesense maximize maximise minimize minimise higherisbetter")
 BOOKKEEPING = _words("status message direction") | RUN_NUMBERS | SEEDS | EVALUATIONS | TRUE_IF_FAILED
 INDEX = re.compile(r"|unnamed:\d+(level\d+)?|index|idx|level0|row|#|no|nr")
 
@@ -52,9 +56,12 @@ DESCRIPTION = _words(
     "size n m d k dim dimension dimensions nodes vertices edges arcs cities jobs machines items vars variables "
     "clauses constraints rows cols samples features classes attributes density capacity optimum optimal opt fopt bks "
     "bk known bound lb ub reference target budget time runtime seconds sec cpu cost gap accuracy error loss score "
-    "fitness objective iterations memory id year function problem"
+    "fitness objective iterations memory id year function problem improvement diff difference speedup vehicles fes "
+    "evaluations evals limit nnz nonzeros fmin fmax"
 )
-FILLER = _words("num number no nb of best lower upper value val solution s ms in total avg mean instance problem")
+FILLER = _words(
+    "num number no nb of best lower upper value val solution s ms in total avg mean instance problem max min"
+)
 
 # Statistics in place of runs ------------------------------------------------------------------------------------------
 
@@ -63,13 +70,18 @@ SPREAD = _words("sd std stdev stddev stdv dev deviation standarddeviation se sem
 OTHER_STATISTICS = _words("best worst min max median rank count time runtime sr p pvalue cost gap error accuracy")
 # These label a summary unless it is plain that they do not. The next ones are also names of problems and algorithms.
 _SUMMARY = re.compile(
-    r"(grand|sub)?totals?|overall|average|avg|mean|(geo(metric)?|arithmetic|overall|shiftedgeo(metric)?)mean|gmean|sgm"
+    r"(grand|sub)?totals?|overall|average|avg|ave|mean|(geo(metric)?|arithmetic|overall|shiftedgeo(metric)?)mean|gmean|sgm"
     r"|(average|avg|ave|mean|sum(of)?|total|overall|final|friedman)rank(s|ing)?|ranksum|ranking"
-    r"|(#|no(of)?|number(of)?|total)?(wins|losses|ties)|(#|no(of)?|number(of)?)(best|solved)"
+    r"|(#|no(of)?|number(of)?|total)?(wins|losses|ties)|(#|no(of)?|number(of)?)(best|solved|opt(imal|ima)?)|(best|win)count"
     r"|w(ins?)?/[td](ies?|raws?)?/l(oss(es)?)?|w/l(/[td])?|[+=≈~−–/]{2,}|pvalues?"
-    r"|(total|average|avg|mean)(\(.*\)|:.*|time|gap|error|cost|accuracy)|(std|sd|stdev|stddev|standarddeviation)"
+    r"|(total|average|avg|ave|mean)(\(.*\)|:.*|(run)?time|gap|error|cost|accuracy|score)|(std|sd|stdev|stddev|standarddeviation)"
 )
-_PERHAPS_SUMMARY = _words("all sum median min max minimum maximum best worst rank count solved vbs virtualbest oracle")
+_PERHAPS_SUMMARY = _words(
+    "all sum median min max minimum maximum best worst rank count solved vbs virtualbest oracle score arpd rpd apd"
+)
+
+
+_SYMBOLS = ("|V|", "|E|", "f*", "f(x*)")
 
 
 def words_in(name: object) -> list[str]:
@@ -83,7 +95,7 @@ def words_in(name: object) -> list[str]:
 
 def is_summary(name: str) -> bool:
     """Whether a label says "total", "average rank" or the like."""
-    return _SUMMARY.fullmatch(column_key(name).rstrip(":")) is not None
+    return _SUMMARY.fullmatch(re.sub(r"\.|:$|\(%\)$|\(m?s\)$", "", column_key(name))) is not None
 
 
 def may_be_summary(name: str) -> bool:
@@ -98,4 +110,4 @@ def describes_instance(name: str) -> bool:
     [True, True, True, False, False]
     """
     words = set(words_in(name))
-    return (bool(words & DESCRIPTION) and words <= DESCRIPTION | FILLER | {"v", "e"}) or name in ("|V|", "|E|", "f*")
+    return (bool(words & DESCRIPTION) and words <= DESCRIPTION | FILLER | {"v", "e"}) or name in _SYMBOLS

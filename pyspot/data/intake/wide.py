@@ -16,6 +16,7 @@ from pyspot.data.names import column_key, to_names
 from pyspot.errors import InputError, listing
 from pyspot.options import option
 
+_DIMENSION = re.compile(r"(?i)\b(\d+-?d|(d|dim|n) ?=? ?\d+)\b")
 _RUN_HEADER = re.compile(r"(run|seed|rep|replicate|trial|fold)#?\d+")
 
 
@@ -74,7 +75,10 @@ def lengthen(frame: pd.DataFrame, options: dict[str, Any], notes: list[str]) -> 
     indexes = [name for name in unused if vocabulary.INDEX.fullmatch(column_key(name)) and name not in declared]
     remarks = [name for name in unused if name in (*texts, *selectors, SOURCE) and name not in indexes]
     candidates = [name for name in unused if name not in (*indexes, *remarks)]
-    headers = chosen_statistic(candidates, options.get("response"), notes, "column")
+    chosen = chosen_statistic(
+        [name for name in candidates if name not in declared], options.get("response"), notes, "column"
+    )
+    headers = {name: chosen.get(name, name) for name in candidates if name in (*chosen, *declared)}
     are_runs = options.get("algorithm") is False or all(_RUN_HEADER.fullmatch(column_key(name)) for name in headers)
     if not headers or not (certain or are_runs or len(headers) > 1):
         raise no_response(frame)
@@ -82,10 +86,10 @@ def lengthen(frame: pd.DataFrame, options: dict[str, Any], notes: list[str]) -> 
         _check_no_algorithm_column(frame, remarks if "instance" in options else [*instance, *remarks])
     _check_no_description([name for name in headers if name not in declared])
     labels = [name for name in frame.columns if name not in candidates]
-    if not certain and instance and not are_runs:
-        filled = frame[(frame[instance] != "").all(axis=1)]
-        if filled[~filled[instance[-1]].astype(str).map(vocabulary.may_be_summary)].duplicated(labels).any():
-            raise no_response(frame)
+    if not certain:
+        _check_no_dimensions(list(headers))
+    if instance and not are_runs:
+        _check_repeats(frame, instance, labels, list(headers), certain)
     if indexes:
         notes.append(f"{quoted('column', indexes)}, which names no algorithm")
 
@@ -148,6 +152,38 @@ def _check_no_algorithm_column(frame: pd.DataFrame, columns: list[str]) -> None:
             )
 
 
+def _check_repeats(
+    frame: pd.DataFrame, instance: list[str], labels: list[str], headers: list[str], certain: bool
+) -> None:
+    """Rows with the same labels are replicates only if the user says so, and if no heading stands between them."""
+    rows = frame[(frame[instance] != "").all(axis=1)]
+    rows = rows[~to_names(rows[instance[-1]], "keep").map(vocabulary.may_be_summary).to_numpy(dtype=bool)]
+    repeated = rows.duplicated(labels)
+    if not repeated.any():
+        return
+    is_heading = (rows[headers].isna() | (rows[headers] == "")).all(axis=1) & ~rows.duplicated(labels, keep=False)
+    if is_heading.any():
+        raise InputError(
+            f"The instance {str(rows.loc[repeated, instance[-1]].iloc[0])!r} comes again under another heading, "
+            "such as "
+            f"{str(rows.loc[is_heading, instance[-1]].iloc[-1])!r}. Put the headings in a column of their own, or each "
+            "block in its own file."
+        )
+    if not certain:
+        raise no_response(frame)
+
+
+def _check_no_dimensions(headers: list[str]) -> None:
+    """A header of two rows may have dimensions above its algorithms."""
+    rests = [_DIMENSION.sub("", name) for name in headers]
+    if len(set(rests)) < len(rests) and all(map(_DIMENSION.search, headers)):
+        raise InputError(
+            f"The columns {listing(map(repr, headers), 4)} seem to name a dimension as well. "
+            "Give each dimension its own "
+            f"rows, with a column that names it. If each column is an algorithm, give {option('wide', True)}."
+        )
+
+
 def _check_no_description(headers: Sequence[str]) -> None:
     lettered = all(len(name) == 1 for name in headers)  # among A, B and C, the D is no dimension
     if doubtful := [name for name in headers if vocabulary.describes_instance(name) and not lettered]:
@@ -155,7 +191,8 @@ def _check_no_description(headers: Sequence[str]) -> None:
         raise InputError(
             f"Is each column an algorithm? By name, {listing(map(repr, doubtful), 12)} may describe the instances or "
             f"be a measurement. For each, give {option('ignore', first)}, {option('feature', first)}, "
-            f"{option('instance', first)}, {option('best', first)} or {option('response', first)}. If it is an "
+            f"{option('instance', first)} or {option('response', first)}. If it is the optimum, it can be "
+            f"{option('best', first)} of a {option('transform')}. If it is an "
             f"algorithm, give {option('wide', True)} and {option('algorithm', first)}."
         )
 
