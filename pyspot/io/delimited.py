@@ -74,7 +74,7 @@ def _cells(text: str, separator: str, width: int) -> pd.DataFrame:
             table = pyarrow.csv.read_csv(
                 io.BytesIO(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=names),
-                pyarrow.csv.ParseOptions(separator, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
             )
             return pd.DataFrame(table.to_pandas()).set_axis(range(width), axis=1)
