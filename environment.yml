@@ -17,6 +17,7 @@ dependencies:
   - pandas=3
   - matplotlib-base=3
   - statsmodels
+  - scikit-learn
   - pyarrow
   - python-calamine
   - jinja2

@@ -17,6 +17,7 @@ _EXPORTS = {
     "planning": ["Plan", "plan"],
     "problems": ["BBOB", "FittedSeries", "GaussianLandscapes", "Instance", "PerturbedSeries", "Pool", "TimeSeries"],
     "racing": ["Race", "confirm", "race"],
+    "tuning": ["Choice", "Integer", "Real", "Tuning", "read_irace", "tune"],
     "report": ["export", "write_report"],
     "data": ["Results"],
     "io": ["read_results"],
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from pyspot.problems import *  # noqa: F403
     from pyspot.racing import *  # noqa: F403
     from pyspot.report import *  # noqa: F403
+    from pyspot.tuning import *  # noqa: F403
 
 
 def __getattr__(name: str) -> object:

@@ -12,6 +12,7 @@ LAYERS = [
     {"paper"},
     {"report"},
     {"plots"},
+    {"tuning"},
     {"racing", "planning", "classical"},
     {"analysis"},
     {"comparison"},

@@ -116,3 +116,13 @@ def doctor(install: bool = False) -> bool:
     from pyspot.cli.doctor import examine
 
     return examine(install)
+
+
+
+def tune(study: str, **options: Any) -> None:
+    """`pyspot tune`"""
+    from pyspot.tuning.study import read_tuning
+
+    output, keywords = Output.take(options), read_tuning(study)
+    options["store"] = _store(study, options)
+    output.show(ps.tune(**{**keywords, "progress": True, **options}))

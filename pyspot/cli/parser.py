@@ -196,6 +196,12 @@ def build_parser() -> ArgumentParser:
     for command in (analyze, test, race, plan, crosscheck):
         _outputs(command, page=command is not crosscheck)
         _reading(command)
+    tune = add("tune", "Tune an algorithm's parameters, and confirm the winner on unseen instances.", "STUDY.toml")
+    _flag(tune, "max-runs", "N", "runs for the search; the confirmation's come on top", type=int)
+    _flag(tune, "basis", ("means", "ranks"), "what is tuned: the rank within instances, or the mean", "ranks")
+    _flag(tune, "confirm", "N", "unseen instances for the confirmation, or 0 for none", 30, type=int)
+    _running(tune)
+    _outputs(tune)
     doctor = add("doctor", "Check that Python, R and their packages work together.")
     _switch(doctor, "install", "install missing R packages into your library")
     return parser
