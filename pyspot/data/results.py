@@ -183,6 +183,12 @@ class Results:
             vars(other).pop(cached, None)
         return other
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same runs, with these old names in the column `algorithm` replaced by new ones."""
+        other = self._replace(frame=self.frame.assign(algorithm=self.frame["algorithm"].astype(str).replace(names)))
+        vars(other).pop("algorithms", None)
+        return other
+
     # The runs as numbers -----------------------------------------------------------------------------------------
 
     @cached_property

@@ -102,6 +102,11 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def store(self) -> Store:
+        """The open store, in which a client may keep settings of its own."""
+        return self._store
+
     def add(self, configurations: Sequence[Variant]) -> list[int]:
         """Take further configurations, and return their indices. Their names must be new."""
         with self._store.transaction():
