@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,8 @@ _ALGORITHMS: dict[str, Any] = {"es": ES, "random-search": RandomSearch}
 
 
 @contextmanager
-def _at(place: object) -> Iterator[None]:
+def at(place: object) -> Iterator[None]:
+    """Begin the message of any error raised inside with the place in the file."""
     try:
         yield
     except (InputError, TypeError, ValueError) as error:
@@ -49,26 +50,44 @@ def read_study(path: str | os.PathLike[str]) -> Design:
     Returns:
         The design that it describes, for `run` or `race`.
     """
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    folder = path.resolve().parent
-    with _at(path):
-        study = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        for key in study:
-            check_choice("key", key, [field.name for field in dataclasses.fields(Design)])
-        for key in ("instances", "problems", "algorithms"):
-            _need(study, key)
-        with _at("[problems]"):
-            problems = _problems(_table(study.pop("problems")), folder)
+    with opened(path) as (study, folder):
+        check_keys(study, [field.name for field in dataclasses.fields(Design)], ["instances", "problems", "algorithms"])
+        problems = take_problems(study, folder)
         entries, algorithms = study.pop("algorithms"), []
         for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
-            with _at(f"[[algorithms]] number {number}"):
-                algorithms += _algorithms(_table(entry), folder)
+            with at(f"[[algorithms]] number {number}"):
+                table = as_table(entry)
+                base, name = take_algorithm(table, folder), table.pop("name", None)
+                algorithms += grid(base, name, **table)
         return Design(problems, algorithms, **study)
 
 
-def _table(entry: Any) -> dict[str, Any]:
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Path]]:
+    """The keys of a study file, and its folder. An error raised inside names the file."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    with at(path):
+        yield tomllib.loads(path.read_text(encoding="utf-8-sig")), path.resolve().parent
+
+
+def check_keys(table: Mapping[str, Any], known: Sequence[str], needed: Sequence[str]) -> None:
+    """Require that a table has only known keys, and all that are needed."""
+    for key in table:
+        check_choice("key", key, known)
+    for key in needed:
+        _need(table, key)
+
+
+def take_problems(study: dict[str, Any], folder: Path) -> list[Variant]:
+    """Remove the table [problems] from a study, and return its classes."""
+    with at("[problems]"):
+        return _problems(as_table(study.pop("problems")), folder)
+
+
+def as_table(entry: Any) -> dict[str, Any]:
+    """A copy of an entry that must be one table."""
     if not isinstance(entry, dict):
         raise InputError("Expected one table of keys.")
     return dict(entry)
@@ -122,19 +141,17 @@ def _series(path: Path, name: str) -> Floats:
     return values
 
 
-def _algorithms(table: dict[str, Any], folder: Path) -> list[Variant]:
+def take_algorithm(table: dict[str, Any], folder: Path) -> Any:
+    """Remove the keys that say which algorithm a table means, and return it. Its name and its settings stay."""
     kind = _kind(table, [*_ALGORITHMS, "python", "program"])
-    name = table.pop("name", None)
     if kind == "python":
-        base = _function(_take(table, "function"), folder)
-    elif kind == "program":
-        options = {key: table.pop(key) for key in ("time_limit", "pattern") if key in table}
-        base = Program(_take(table, "command"), folder=folder, **options)
-        for key in table:
-            check_choice("key", key, [*sorted(base.placeholders), "name", "time_limit", "pattern"])
-    else:
-        base = _ALGORITHMS[kind]
-    return grid(base, name, **table)
+        return _function(_take(table, "function"), folder)
+    if kind != "program":
+        return _ALGORITHMS[kind]
+    options = {key: table.pop(key) for key in ("time_limit", "pattern") if key in table}
+    program = Program(_take(table, "command"), folder=folder, **options)
+    check_keys(table, [*sorted(program.placeholders), "name", "time_limit", "pattern"], [])
+    return program
 
 
 def _function(reference: str, folder: Path) -> Any:
