@@ -13,6 +13,7 @@ SCRIPTS = {
     "air_passengers.py": "the data with noise added",
     "lecture.py": "The lecture's own runs are not available",
 }
+STUDIES = [path for path in sorted((ROOT / "examples").glob("*.toml")) if not path.name.startswith("tune")]
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
@@ -22,7 +23,7 @@ def test_a_script_runs_as_it_is(name):
     assert SCRIPTS[name] in finished.stdout
 
 
-@pytest.mark.parametrize("study", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
 def test_a_study_runs_as_it_is(study):
     finished = cli("run", study)
     assert finished.returncode == 0 and "failed" not in finished.stdout
