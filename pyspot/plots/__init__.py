@@ -7,14 +7,17 @@ from pyspot.plots.comparisons import critical_difference, differences, means, pa
 from pyspot.plots.diagnostics import qq, residuals, variance_shares
 from pyspot.plots.landscapes import instances
 from pyspot.plots.runs import boxes, interaction, per_instance
+from pyspot.plots.tuning import importance, main_effects, response_surface, tuning_progress
 from pyspot.plots.workflows import power_curves, race
 
 __all__ = [
     "boxes",
     "critical_difference",
     "differences",
+    "importance",
     "instances",
     "interaction",
+    "main_effects",
     "means",
     "pair_matrix",
     "per_instance",
@@ -23,5 +26,7 @@ __all__ = [
     "qq",
     "race",
     "residuals",
+    "response_surface",
+    "tuning_progress",
     "variance_shares",
 ]
