@@ -16,3 +16,16 @@ dependencies:
   - r-lmertest=3.2
   - r-emmeans
   - r-irace=4
+  # benchmarks/tuning.py runs all three tuners here, so it needs pyspot's libraries too.
+  - r-jsonlite
+  - optuna=4
+  - numba
+  - matplotlib-base
+  - scikit-learn
+  - pyarrow
+  - beautifulsoup4
+  - jinja2
+  - tqdm
+  - cloudpickle
+  - filelock
+  - threadpoolctl

@@ -96,14 +96,20 @@ def distances(left: Floats, right: Floats) -> Floats:
 
 def matern(s: Floats) -> Floats:
     """C = (1 + s + s^2 / 3) exp(-s)"""
-    return np.asarray((1 + s * (1 + s / 3)) * np.exp(-s))
+    result = s / 3  # in place from here on, since this is where the search spends its time
+    result += 1
+    result *= s
+    result += 1
+    result /= np.exp(np.minimum(s, 700))
+    return result
 
 
 def inverse_and_log_determinant(matrix: Floats) -> tuple[Floats, float]:
     """Of a positive definite matrix, by Cholesky's factor."""
     factor, _ = lapack.dpotrf(matrix, lower=True)
     half, _ = lapack.dpotri(factor, lower=True)
-    return half + half.T - np.diag(np.diag(half)), 2 * float(np.log(np.diag(factor)).sum())
+    half[np.diag_indices_from(half)] /= 2
+    return half + half.T, 2 * float(np.log(np.diag(factor)).sum())
 
 
 class Evidence:

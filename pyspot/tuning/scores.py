@@ -92,21 +92,21 @@ class MeanModel:
             expected = self._model.predict(points.reshape(filled.size, -1)).reshape(filled.shape)
         features = np.concatenate([regression.features, typical[..., None]], axis=2)
         design = _centred(features, filled).reshape(filled.size, -1)
-        gram, groups = design.T @ design, basis.groups
-        main = np.append(basis.variances.main, basis.variances.joint)
+        groups, units = basis.groups, np.append(basis.variances.main, basis.variances.joint)
+        residuals = _centred(relative_gaps(gaps, filled, expected), filled)
+        noise = max(np.square(residuals).sum() / max(filled.sum() - len(filled), 1), 0.1)
+        prior = np.append((self._variances / units)[groups], _SLOPE_SPREAD**2)
+        precision = design.T @ design / noise + np.diag(1 / prior)
+        covariance, _ = inverse_and_log_determinant(precision)
         for _ in range(2):
-            residuals = _centred(relative_gaps(gaps, filled, expected), filled)
-            noise = max(np.square(residuals).sum() / max(filled.sum() - len(filled), 1), 0.1)
-            prior = np.append((self._variances / main)[groups], _SLOPE_SPREAD**2)
-            precision = gram / noise + np.diag(1 / prior)
-            covariance, _ = inverse_and_log_determinant(precision)
             target = design.T @ (expected + residuals).ravel() / noise
             target[-1] += _SLOPE / prior[-1]
             weights = covariance @ target
-            determined = np.bincount(groups, 1 - np.diag(covariance)[:-1] / prior[:-1], len(main))
-            sizes = np.bincount(groups, weights[:-1] ** 2, len(main)) * main
-            self._variances = (sizes + _CORRECTION_WEIGHT * _CORRECTION) / (determined + _CORRECTION_WEIGHT)
             expected = features @ weights
+            residuals = _centred(relative_gaps(gaps, filled, expected), filled)
+        determined = np.bincount(groups, 1 - np.diag(covariance)[:-1] / prior[:-1], len(units))
+        sizes = np.bincount(groups, weights[:-1] ** 2, len(units)) * units
+        self._variances = (sizes + _CORRECTION_WEIGHT * _CORRECTION) / (determined + _CORRECTION_WEIGHT)
         slope = max(weights[-1], 0.05)
         correction = Posterior(weights[:-1], cholesky(precision[:-1, :-1], lower=True))
         scaled = Posterior(slope * ranks.mean, ranks.factor / slope)

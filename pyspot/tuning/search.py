@@ -18,7 +18,7 @@ _FIRST_BATCHES = 4
 _GROWTH = 0.12  # of the runs in each round
 _SPREAD = 1.2  # widens Thompson's draws, since a model with estimated variances is too sure of itself
 _CANDIDATES = 400
-_ANCHORS = 200
+_ANCHORS = 160
 _EVIDENCE = 45  # batches from which the variances are estimated, each time that the runs have doubled
 _MOST_DRAWS = 20_000  # in search of allowed configurations
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyspot.arrays import Bools, Floats
 from pyspot.errors import listing
-from pyspot.tuning.parameters import Choice, Integer
+from pyspot.tuning.parameters import Choice, Integer, Real
 from pyspot.tuning.space import Space
 
 _LEAVES = 6
@@ -60,19 +60,19 @@ def _words(space: Space, place: int, coordinates: Floats, kept: Bools, inside: B
     if isinstance(parameter, Choice):
         values = listing((parameter.value(level) for level in np.unique(active)), 20, last="or")
     else:
-        low, high = (parameter.value(end) for end in (active.min(), active.max()))
-        shown = [str(end) if isinstance(parameter, Integer) else _short(end, high - low) for end in (low, high)]
-        open_below, open_above = active.min() == np.nanmin(coordinates), active.max() == np.nanmax(coordinates)
-        if open_below and open_above:
-            values = "active"
-        elif open_below or open_above:
-            values = f"at most {shown[1]}" if open_below else f"at least {shown[0]}"
-        else:
-            values = shown[0] if low == high else f"{shown[0]} to {shown[1]}"
+        lower, limits = coordinates[coordinates < active.min()], []
+        if len(lower):
+            limits.append(f"above {_short(parameter, lower.max())}")
+        if active.max() < np.nanmax(coordinates):
+            limits.append(f"at most {_short(parameter, active.max())}")
+        values = " and ".join(limits) or "active"
     return f"{name} is {values}{' or inactive' if np.isnan(coordinates[inside]).any() else ''}"
 
 
-def _short(value: float, width: float) -> str:
-    """Three digits, or more if the range is narrow."""
-    digits = 3 + max(0, math.floor(math.log10(abs(value) / width))) if value and width else 3
+def _short(parameter: Real | Integer, coordinate: float) -> str:
+    """A real value has three digits, or more if its range is narrow."""
+    value = parameter.value(coordinate)
+    if isinstance(parameter, Integer) or value == 0:
+        return str(value)
+    digits = 3 + max(0, math.ceil(math.log10(abs(value) / (parameter.high - parameter.low))))
     return f"{float(f'{value:.{digits}g}'):.12g}"
