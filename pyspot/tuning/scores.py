@@ -10,8 +10,8 @@ from pyspot.tuning.kernel import inverse_and_log_determinant
 from pyspot.tuning.model import Model, Posterior, Regression
 
 _NEIGHBOURS = 21  # batches whose gaps set a batch's scale
-_SLOPE, _SLOPE_SPREAD = 0.3, 0.15  # the prior of beta
-_CORRECTION, _CORRECTION_WEIGHT = 0.01, 0.5  # the prior of a variance of h, and how many observations it is worth
+_SLOPE, _SLOPE_SPREAD = 0.4, 0.15  # the prior of beta
+_CORRECTION, _CORRECTION_WEIGHT = 0.06, 0.5  # the prior of a variance of h, and how many observations it is worth
 
 
 def rank_scores(costs: Floats, filled: Bools, expected: Floats) -> tuple[Floats, Floats]:
