@@ -22,6 +22,7 @@ from pyspot.options import option
 from pyspot.version import __version__
 
 ALGORITHM, INSTANCE = "algorithm", "instance"
+_DERIVED = "derived from "  # begins the description of a configuration that shares the code of another
 
 
 def changed(store: Store, what: str, change: str, owner: str) -> StoreError:
@@ -54,6 +55,10 @@ class Enrolment:
             kind: {member.name: (number, member) for number, member in store.members(kind).items()}
             for kind in self._finished
         }
+        # A configuration answers for the runs of those derived from it, even if it has none itself.
+        algorithms = self._stored[ALGORITHM]
+        descriptions = {one.description for number, one in algorithms.values() if number in self._finished[ALGORITHM]}
+        self._finished[ALGORITHM] |= {algorithms[name][0] for name in algorithms if _DERIVED + name in descriptions}
         self.sources = Sources(store, self._home) if self._home else None
         self._checked: set[str] = set()
         self._classes: dict[tuple[str, int], Fingerprint] = {}
@@ -97,13 +102,14 @@ class Enrolment:
         member = Member(
             configuration.name,
             configuration.levels,
-            _describe(value) if is_own else "",
+            _describe(value) if is_own else _DERIVED + owner,
             found.digest,
             parameters=parameters,
         )
         number = self._enter(ALGORITHM, member, owner, value if is_own else None)
         if is_own:
             self._enrol_sources(owner, f"algorithm {owner!r}", found, number in self._finished[ALGORITHM])
+        if self._home is not None:
             self._apply_time_limit(number, configuration)
         return number
 
@@ -184,11 +190,11 @@ class Enrolment:
             earlier = min(filter(None, [self._earlier.get("time_limit"), limits[1]]), default=None)
         if (limit or np.inf) > (earlier or np.inf):
             self._store.forget_failed_runs(ALGORITHM, number, Status.TIMEOUT)
-        elif limit and limit != earlier and configuration.name not in self._unchanged:
+        elif limit and limit != earlier and configuration.owner not in self._unchanged:
             longest = self._store.longest_finished_run(number)
             if longest > limit:
                 change = f"a time limit of {limit:g} s, while a stored run took {longest:.3g} s"
-                raise changed(self._store, f"algorithm {configuration.name!r}", change, configuration.name)
+                raise changed(self._store, f"algorithm {configuration.name!r}", change, configuration.owner)
         if limit != self._earlier.get(setting):
             self._store.set({setting: limit})
 
