@@ -9,13 +9,14 @@ import pandas as pd
 
 from pyspot.analysis import Analysis
 from pyspot.analysis.sections import comparison_tables
-from pyspot.document import Document, Listing, Part, Section, Table, percent, records
+from pyspot.document import Document, Listing, Part, Section, Table, p_phrase, percent, records
 from pyspot.errors import counted, listing
 from pyspot.experiment import Design
+from pyspot.experiment.variants import Variant
 from pyspot.tuning.explanation import Explanation
 from pyspot.tuning.search import BATCH, Record, distinct
 from pyspot.tuning.study import study_lines
-from pyspot.tuning.target import Target
+from pyspot.tuning.target import DEFAULTS, TUNED, Target
 from pyspot.tuning.tree import regions
 from pyspot.version import __version__
 
@@ -61,7 +62,7 @@ class Tuning(Document):
     @property
     def best(self) -> dict[str, Any]:
         """The winner's active parameters."""
-        return self.target.space.settings(self.record.leaders[-1][1])
+        return dict(self._configuration().parameters)
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -71,8 +72,12 @@ class Tuning(Document):
     @property
     def algorithm(self) -> Any:
         """The algorithm with the winner's parameters, for a `Design`."""
+        return self._configuration().value
+
+    def _configuration(self) -> Variant:
         configuration = self.target.configuration(self.record.leaders[-1][1])
-        return configuration and configuration.value
+        assert configuration is not None, "the winner has run"
+        return configuration
 
     @property
     def runs(self) -> int:
@@ -142,12 +147,22 @@ class Tuning(Document):
     def _winner(self) -> str:
         return listing((f"{name} = {value}" for name, value in self.best.items()), len(self.best))
 
+    def _outcome(self) -> str:
+        if self.best == self.defaults:
+            return "These are the defaults."
+        if self.confirmation is None:
+            return "A search's runs flatter its winner. Confirm it on new instances before you publish a claim."
+        lead = self.confirmation.lead
+        outcome = lead.outcomes[lead.algorithms.index(TUNED), lead.algorithms.index(DEFAULTS)]
+        finding = {1: "beats", -1: "loses to"}.get(outcome, "is not shown to differ from")
+        p = "" if np.isnan(outcome) else f" ({p_phrase(lead.pairs['p'].iloc[0])})"
+        return f"On unseen instances it {finding} the defaults{p}."
+
     def sections(self) -> list[Section]:
         """The winner, its confirmation, and what the model says about the parameters."""
-        kept = " These are the defaults." if self.best == self.defaults else ""
         verdict: list[Part] = [
-            f"Tuned for the {_AIMS[self.basis]}, {self.target.name} does best with {self._winner()}, as far as the "
-            f"search can tell.{kept} {self._search_sentence()}",
+            f"Selected for {self.target.name}, by the {_AIMS[self.basis]}: {self._winner()}. {self._outcome()}",
+            self._search_sentence(),
             *self.notes(),
         ]
         confirmation = []
@@ -156,10 +171,6 @@ class Tuning(Document):
             confirmation = [
                 Section("Confirmation on unseen instances", [analysis.opening(), analysis.verdict, *tables])
             ]
-        else:
-            verdict.append(
-                "A search's runs flatter its winner. Confirm it on new instances before you publish a claim."
-            )
         paste = Listing(study_lines(self.target.algorithm, self.best, self.target.space))
         note = (
             "Shapley effects of the model's score over the space. They add up to 100% even if no parameter matters, so "

@@ -52,6 +52,8 @@ class Target:
         self.notes = self._notes([name for name in self.defaults if name not in present])
         self.refusals: dict[bytes, str] = {}
         self._made: dict[bytes, Variant | None] = {}
+        if all(space[name].holds(value) for name, value in self.defaults.items()):
+            self._made[space.point(self.defaults).tobytes()] = self.baseline  # with all their digits
 
     def _notes(self, invented: list[str]) -> list[str]:
         notes = []

@@ -109,14 +109,14 @@ def test_three_parameters_that_matter_lead_seven_that_do_not():
 
 @pytest.mark.parametrize(("basis", "low", "high"), [("ranks", 0.6, 1), ("means", 0, 0.45)])
 def test_the_basis_decides_whether_rare_bad_runs_count(basis, low, high):
-    """The median falls as the risk rises, while the mean, 2 - risk + 10 risk^4, is least at 0.29."""
+    """The median falls as the risk rises, while the mean, 2 - risk + 6 risk^2, is least at 0.08."""
 
     def gamble(instance, budget, rng, risk=0.5):
         luck = np.random.default_rng([rng.integers(2**31), int(1e4 * risk)])
-        return -(2 - risk + luck.normal(0, 0.1) + 100 * (luck.random() < 0.1 * risk**4))
+        return -(2 - risk + luck.normal(0, 0.1) + 20 * (luck.random() < 0.3 * risk**2))
 
     tunings = [
-        ps.tune(level, gamble, {"risk": ps.Real(0, 1)}, basis=basis, maximize=True, confirm=0, seed=seed)
+        ps.tune(level, gamble, {"risk": ps.Real(0, 1)}, max_runs=500, basis=basis, maximize=True, confirm=0, seed=seed)
         for seed in range(3)
     ]
     assert low <= np.median([tuning.best["risk"] for tuning in tunings]) <= high
@@ -171,6 +171,33 @@ def test_workers_and_lost_runs_change_nothing_and_a_higher_budget_goes_on():
     resumed = ps.tune(level, solver, SPACE, max_runs=160, confirm=5, store="t.db", workers=2)
     assert json.dumps(resumed.to_dict()) == json.dumps(whole.to_dict()) and resumed.history.equals(whole.history)
     assert before < stored("t.db") and sum(int(run[1]) < 10**6 for run in stored("t.db")) == 160
+
+
+def test_a_changed_solver_is_noticed_although_its_defaults_never_ran():
+    def tune(offset):
+        def shifted(instance, budget, rng, x=5.0):
+            return x + offset
+
+        return ps.tune(level, shifted, {"x": ps.Real(0, 1)}, max_runs=20, confirm=0, store="t.db", workers=0)
+
+    assert "outside the space" in str(tune(1))
+    with pytest.raises(ps.StoreError, match="has changed"):
+        tune(2)
+
+
+@pytest.mark.parametrize(
+    ("slope", "maximize", "words"),
+    [(1, False, "it beats the"), (1, True, "it beats the"), (-1, False, "it loses to the"), (0, False, "not shown to")],
+)
+def test_the_verdict_says_what_the_confirmation_found(slope, maximize, words):
+    calls = []
+
+    def fickle(instance, budget, rng, x=1 / 3):
+        calls.append(x)
+        return instance + (x if len(calls) <= 40 else slope * x * rng.uniform(1, 2))
+
+    tuning = ps.tune(level, fickle, {"x": ps.Real(0, 1)}, max_runs=40, maximize=maximize)
+    assert calls[0] == 1 / 3 and words in tuning.sections()[0].parts[0]
 
 
 def test_a_pool_s_held_back_instances_stay_unseen_when_everything_else_changes():
