@@ -18,6 +18,7 @@ from pyspot.plots.interactions import interaction
 from pyspot.plots.intervals import differences, means, predictions
 from pyspot.plots.landscapes import instances
 from pyspot.plots.runs import boxes, per_instance
+from pyspot.plots.tuning import importance, main_effects, response_surface, tuning_progress
 from pyspot.plots.workflows import power_curves, race
 
 __all__ = [
@@ -30,8 +31,10 @@ __all__ = [
     "differences",
     "ecdf",
     "figure_width",
+    "importance",
     "instances",
     "interaction",
+    "main_effects",
     "means",
     "pair_matrix",
     "per_instance",
@@ -41,5 +44,7 @@ __all__ = [
     "qq",
     "race",
     "residuals",
+    "response_surface",
+    "tuning_progress",
     "variance_shares",
 ]
