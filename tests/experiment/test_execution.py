@@ -193,18 +193,36 @@ def test_a_program_under_timeout_ends_with_its_limit():
 
 def test_seconds_and_named_values_become_columns():
     algorithms = {
-        "dict": lambda x, *_: {"value": x, "nodes": 10 * x, "timeout": 1},
+        "dict": lambda x, *_: {"value": x, "nodes": 10 * x, "seed": 1},
         "outcome": lambda x, *_: ps.Outcome(x, responses={"nodes": np.int64(20 * x)}),
         "program": ps.Program(["sh", "-c", "echo nodes = $((30 * {instance})); echo some log: 5; echo {instance}"]),
     }
     results = ps.run(
         ps.Design(ps.Pool({str(i): i for i in (1, 2, 3)}), algorithms, instances=3, maximize=True), store="runs.db"
     )
-    assert (
-        list(results.frame)[8:] == ["seconds", "nodes", "reported timeout", "direction"] and not results.failures.any()
-    )
+    assert list(results.frame)[8:] == ["seconds", "nodes", "reported seed", "direction"] and not results.failures.any()
     results.to_csv("results.csv")
     for source in ("runs.db", "results.csv"):
         means = pd.DataFrame(cli_json("analyze", source, "--response", "nodes")["means"])
         assert means[["algorithm", "mean"]].to_numpy().tolist() == [["dict", 20], ["outcome", 40], ["program", 60]]
         assert cli_json("analyze", source, "--response", "seconds")["means"][-1]["algorithm"] == "program"
+
+
+@pytest.mark.parametrize("name", ["converged", "timeout", "exit_code", "maximize", "dim", "feature:x"])
+@pytest.mark.parametrize("is_parameter", [False, True])
+def test_no_name_of_the_users_changes_how_the_runs_are_read(name, is_parameter):
+    def solver(instance, budget, rng, **parameters):
+        return instance if parameters else {"value": instance, name: instance % 2}
+
+    mine = ps.grid(solver, "mine", **{name.replace(":", "_"): [0, 1]}) if is_parameter else solver
+    results = ps.run(ps.Design(ps.Pool([1, 2, 3]), [mine, lambda x, *_: x], instances=3))
+    results.to_csv("results.csv")
+    for read in (results, ps.read_results("results.csv")):
+        assert not read.failures.any() and not read.maximize and read.roles.labels == ("algorithm", "instance")
+
+
+def test_a_response_named_like_an_outcome_can_be_analysed():
+    design = ps.Design(ps.Pool([1, 2, 3]), lambda x, *_: {"value": x, "converged": x > 1}, instances=3)
+    ps.run(design, store="runs.db", workers=0).to_csv("results.csv")
+    for source in ("runs.db", "results.csv"):
+        assert sorted(ps.read_results(source, response="converged").cells.means.ravel()) == [0, 1, 1]

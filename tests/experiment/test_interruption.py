@@ -157,6 +157,7 @@ def test_a_run_that_kills_its_dask_workers_costs_only_itself():
 
 def test_a_dead_client_leaves_no_children_and_a_dead_scheduler_gets_a_message(expected, monkeypatch):
     monkeypatch.setenv("PAUSE", "600")
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "5s")  # for which Dask tries to reconnect
     with cluster_with() as cluster:
         with Client(cluster) as client:
             worker = psutil.Process(next(iter(client.run(os.getpid).values())))

@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from pyspot.arrays import Ints
 from pyspot.data import Factors
 from pyspot.data.intake import saved, vocabulary
+from pyspot.data.intake.columns import IGNORED
+from pyspot.data.intake.outcomes import check_outcomes
 from pyspot.data.names import column_key
 from pyspot.data.run_record import RUN_COLUMNS
 from pyspot.data.traces import Traces
-from pyspot.errors import StoreError
+from pyspot.errors import InputError, StoreError
 from pyspot.io.store import schema
 
 # A store holds nothing but runs, under names that a program gave them.
@@ -122,19 +124,39 @@ def table(
     texts = _select(connection, ["status", "message", "responses"], replicates, _HAS_MORE).fetchall()
     runs = _runs(numbers, texts, rows)
     del numbers
-    labels = _label_columns("algorithm", list(algorithms.values()), algorithm[rows], None)
-    labels |= _label_columns("instance", list(instances.values()), instance[rows], provenance.get("family"))
+    features = _label_columns("instance", list(instances.values()), instance[rows], provenance.get("family"))
+    labels = _label_columns("algorithm", list(algorithms.values()), algorithm[rows], None) | features
     taken = {column_key(name.rpartition(":")[2]) for name in labels} | set(RUN_COLUMNS) | vocabulary.BOOKKEEPING
     # A solver's own names must not pass for pyspot's columns.
-    reported = {name: f"reported {name}" for name in runs.columns[len(RUN_COLUMNS) :]}
-    names = {name: reported[name] if column_key(name[1:]) in taken else name for name in reported}
-    runs = runs.rename(columns={name: new.replace("=", "", 1) for name, new in names.items()})
+    plain = {name: name[1:].replace(":", " ") for name in runs.columns[len(RUN_COLUMNS) :]}
+    reported = {name: f"reported {new}" if column_key(new) in taken else new for name, new in plain.items()}
+    runs = runs.rename(columns=reported)
     if any(name.rpartition(":")[2] == "seconds" for name in labels):  # a parameter may have that name
         runs = runs.rename(columns={"seconds": "run seconds"})
     runs = runs.assign(**labels)
+    without_role = [*reported.values(), *(name for name in labels if ":" not in name)]
+    misleading = [name for name in without_role if _would_mislead(runs, name, of_instance=name in features)]
+    runs = runs.rename(columns={name: IGNORED + name for name in misleading})
     if provenance["maximize"]:
         runs["direction"] = "maximize"
     return StoredTable(runs, traces, provenance)
+
+
+def _would_mislead(runs: pd.DataFrame, name: str, of_instance: bool) -> bool:
+    """Whether a parameter or a response, such as timeout = 1, would be read as in a foreign table.
+
+    In a study, only the design says what a run was made on, and only its status whether it failed.
+    """
+    key = column_key(name)
+    if key in vocabulary.TRUE_IF_FAILED | vocabulary.DIRECTIONS or (
+        key in vocabulary.PROBLEM_SETTING and not of_instance
+    ):
+        return True
+    try:
+        check_outcomes(runs, [] if name in RUN_COLUMNS else [name])
+    except InputError:
+        return True
+    return False
 
 
 def _select(
