@@ -155,7 +155,7 @@ class _Session:
 
 def _analysing(basis: str, compared: bool) -> dict[str, Any]:
     """The keywords of `analyze` for a confirmation of what was tuned on this basis."""
-    return {"control": DEFAULTS} if compared else {}
+    return {"control": DEFAULTS if compared else None, "basis": "means" if basis == "means" else None}
 
 
 def _first(batches: list[Floats], runs: int) -> list[Floats]:
