@@ -31,7 +31,7 @@ def test_an_export_replaces_an_earlier_one(by_first_release):
     simulated(2, 4, 1).to_csv("runs.csv", index=False)
     assert cli("test", "runs.csv", "--export", "out").returncode == 0
     if by_first_release:  # it kept no list, and wrote these forms
-        for path in [Path("out", MANIFEST), *Path("out").glob("*.bib")]:
+        for path in [Path("out", MANIFEST), Path("out", "captions.txt"), *Path("out").glob("*.bib")]:
             path.unlink()
         Path("out/methods.txt").write_text("The tests were made with pyspot 0.1.0.\n")
     Path("out/table-mine.csv").write_text("mine")
