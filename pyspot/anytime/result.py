@@ -175,7 +175,7 @@ class Curves(Document):
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
         progress = self.progress
-        lead = "the ranks of their runs" if self.standings.fixed else "the ranks of their means of equally many runs"
+        lead = "the ranks of their runs" if self.standings.fixed else "the ranks of their means"
         sentences = [
             describe_data(progress.results),
             f"We followed each run's best value from {wording.amount(progress.budgets[0])} to "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from pyspot.anytime.leads import Leads
+from pyspot.anytime.leads import Lead, leads
 from pyspot.anytime.sample import Sample
 from pyspot.arrays import Floats, Ints, divide, observed_mean, rounding_of
 from pyspot.comparison.pairs import pair_indices
@@ -52,7 +52,7 @@ class Standings:
     fixed: bool
 
     @classmethod
-    def of(cls, sample: Sample, costs: Floats, budgets: Floats, testing: Testing, leads: Leads) -> Self:
+    def of(cls, sample: Sample, costs: Floats, budgets: Floats, testing: Testing, measure: Lead) -> Self:
         """From costs [run, budget], of which the lower is the better."""
         cells, fixed = sample.cells, testing.fixed_instances or sample.size == 1
         control = None if testing.control is None else cells.algorithms.index(testing.control)
@@ -71,7 +71,7 @@ class Standings:
             found = np.array([_permuted(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)])
             lead, p = found[:, 0], np.minimum(len(a) * found[:, 1], 1)
         else:
-            table = sample.unit_means(np.stack(list(leads(sample, costs, a, b)), axis=2), cells.observed.any(axis=1))
+            table = sample.unit_means(np.stack(list(leads(sample, costs, a, b, measure)), axis=2), cells.observed.any(axis=1))
             lead = observed_mean(table, 0)
             p = _flipped_p(np.nan_to_num(table).reshape(len(table), -1), rng).reshape(lead.shape)
         return cls(sample, budgets, a, b, (1 + lead) / 2, p, testing.alpha, fixed)
@@ -112,14 +112,14 @@ class Standings:
         return pd.DataFrame({**columns, **numbers})
 
 
-def _flipped_p(leads: Floats, rng: Generator) -> Floats:
+def _flipped_p(table: Floats, rng: Generator) -> Floats:
     """Westfall and Young's max-t for leads [unit, claim], where all of a unit's change their sign at once.
 
     The sum over its root sum of squares orders the flips as t does, and has the same divisor in each.
     """
-    n = len(leads)
-    leads = leads.round(12)  # or rounding errors of one sign would count as much as real leads
-    scaled = np.nan_to_num(divide(leads, np.sqrt((leads**2).sum(axis=0))))
+    n = len(table)
+    table = table.round(12)  # or rounding errors of one sign would count as much as real leads
+    scaled = np.nan_to_num(divide(table, np.sqrt((table**2).sum(axis=0))))
     exact = 2 ** min(n - 1, 62) <= RESAMPLES
     count, size = 2 ** (n - 1) if exact else RESAMPLES, max(1, _BLOCK // max(scaled.shape))
 

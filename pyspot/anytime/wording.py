@@ -153,4 +153,7 @@ def test_in_words(standings: Standings, budget: str, lead: str) -> str:
             f"The {standings.sample.count()} were the units of sampling. We flipped the sign of each one's differences "
             f"and referred each t statistic to the largest over all {budget}s and pairs (step-down, Westfall and Young 1993)."
         )
+    counts = standings.sample.cells.counts
+    if not standings.fixed and ((counts > 0) & (counts < counts.max(axis=1, keepdims=True))).any():
+        estimate += " Where one had more runs, we took as many at random as the other had."
     return f"{estimate} {test} The family-wise level was {standings.alpha:g}."

@@ -76,6 +76,8 @@ def test_fewer_runs_are_no_advantage():
     assert (np.nanmean(values[:, 0, :, 0], axis=1) < values[:, 1, :, 0].mean(axis=1)).mean() > 0.7
     result = ps.curves(progress(values, (1, 2)))
     assert result.ranges.empty and np.abs(result.standings.chance - 0.5).max() < 0.06
+    shuffled = progress(values, (1, 2)).sample(frac=1, random_state=0)
+    assert ps.curves(shuffled).standings.pairs().equals(result.standings.pairs())
 
 
 def test_unequal_runs_keep_a_real_lead_and_its_direction():
@@ -184,3 +186,10 @@ def test_the_command_writes_a_page_figures_and_areas():
 def test_evaluations_are_whole_however_they_are_written(written):
     progress(crossing(2)[..., 1:], written).to_csv("runs.csv", sep=";", decimal=",", index=False)
     assert ps.read_results("runs.csv").traces.evaluations.tolist() == [1, 500, 2000] * 4
+
+
+def test_more_runs_do_not_lose_by_meeting_rare_failures_more_often():
+    values = np.ones((40, 2, 30, 2))
+    values[:, 0, 1:] = np.nan
+    values[:, 1, 0] = 2  # b is stuck in one run of 30, which a's single runs may well miss
+    assert ps.curves(progress(values, (1, 2))).ranges.empty
