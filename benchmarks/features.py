@@ -1,8 +1,9 @@
 """Seconds for each feature on a small and a large input, through the API and the command line.
 
-    ./run python benchmarks/features.py
+    ./run python benchmarks/features.py [WORD]...
 
 Calls through the API are timed with the libraries loaded and R running. Commands are timed as whole processes.
+With words, only the features whose names contain one of them are timed.
 """
 
 import io
@@ -18,10 +19,13 @@ from measure import process, table, timed
 
 import pyspot as ps
 from pyspot.document import Table
+from pyspot.planning import resampling
 from pyspot.planning.power import rotation_power
 
 PYSPOT = Path(sys.executable).with_name("pyspot")
 Job = tuple[str, Callable[[], object], list[object] | None]  # a name, a call, and the same as a command
+PLOTS = ["boxes", "critical_difference", "differences", "interaction", "means", "pair_matrix", "per_instance"]
+PLOTS += ["predictions", "residuals", "variance_shares"]
 SERIES = 'file = "series.csv"\nperiod = 12'
 STUDIES = {
     "ES, time series": ('type = "time-series"', 'type = "es"'),
@@ -81,7 +85,7 @@ def analyses(k: int, n: int, r: int) -> Iterator[Job]:
 
     yield "plan", plan, ["plan", "runs.csv", "--difference", 0.9]
     analysis = ps.analyze(frame)
-    for name in sorted(set(ps.plots.__all__) - {"instances", "power_curves", "qq", "race"}):
+    for name in PLOTS:
         yield f"plot: {name}", lambda name=name: getattr(ps.plots, name)(analysis).figure.savefig(io.BytesIO()), None
     others = {"qq": analysis.results, "race": ps.race(frame, log=None), "power_curves": plan()}
     others["instances"] = ps.Design(ps.GaussianLandscapes(), ps.ES, instances=n)
@@ -95,14 +99,58 @@ def analyses(k: int, n: int, r: int) -> Iterator[Job]:
     yield "export", lambda: ps.export(analysis, "files"), ["analyze", "runs.csv", "--export", "files"]
 
 
-def main() -> None:
+def real_tables(k: int, n: int, r: int) -> Iterator[Job]:
+    """Run times with heavy tails, in the shapes in which people have them."""
+    frame = table(k, n, r, seed=8)
+    frame = frame.assign(value=np.exp(frame["value"] - 20))
+    frame.to_csv("times.csv", index=False)
+    folder = Path(tempfile.mkdtemp(dir="."))
+    for name, runs in frame.groupby("algorithm"):
+        runs.drop(columns="algorithm").to_csv(folder / f"{name}.csv.gz", index=False)
+    cells = frame.groupby(["instance", "algorithm"])["value"].agg(lambda runs: f"{runs.mean():.4g} ± {runs.std():.2g}")
+    cells.unstack().to_csv("paper.csv")
+    yield "ranks: analyze", lambda: ps.analyze(frame, margin=1), ["analyze", "times.csv", "--margin", 1]
+    yield "ranks: a folder of files", lambda: ps.analyze(folder), ["analyze", folder]
+    yield "ranks: mean ± sd", lambda: ps.analyze("paper.csv"), ["analyze", "paper.csv"]
+
+    def plan() -> object:
+        resampling.signal.cache_clear()
+        return ps.plan(frame, difference=0.5)
+
+    yield "ranks: plan", plan, ["plan", "times.csv", "--difference", 0.5]
+    yield "curves: run times", lambda: ps.curves(frame, cutoff=50), ["curves", "times.csv", "--cutoff", 50]
+
+
+def over_time(instances: int, runs: int) -> Iterator[Job]:
+    problems = '[problems]\ntype = "gaussian-landscapes"\n'
+    algorithms = "".join(f'[[algorithms]]\ntype = "es"\nname = "ES {mu}"\nmu = {mu}\n' for mu in (2, 5, 10, 20))
+    Path("traced.toml").write_text(f"instances = {instances}\nreplicates = 5\nbudget = 2000\n{problems}{algorithms}")
+    store = f"{tempfile.mkdtemp(dir='.')}/runs.db"
+    ps.run(ps.read_study("traced.toml"), store=store)
+    yield "curves: traces", lambda: ps.curves(store), ["curves", store]
+    yield "curves: analyze --at", lambda: ps.analyze(store, at=500), ["analyze", store, "--at", 500]
+    result = ps.curves(store)
+    yield "curves: report", lambda: ps.write_report(result, "curves.html"), ["curves", store, "--report", "curves.html"]
+    space = 'mu = { type = "integer", low = 2, high = 20 }\nnu = { type = "real", low = 2, high = 10 }\n'
+    Path("tuning.toml").write_text(f'budget = 500\n{problems}[algorithm]\ntype = "es"\n[space]\n{space}')
+    parameters = {"mu": ps.Integer(2, 20), "nu": ps.Real(2, 10)}
+    yield (
+        "tune",
+        lambda: ps.tune(ps.GaussianLandscapes(), ps.ES, parameters, max_runs=runs, budget=500),
+        ["tune", "tuning.toml", "--max-runs", runs, "--out", tempfile.mkdtemp(dir=".")],
+    )
+
+
+def main(words: list[str]) -> None:
     rows: dict[str, dict[str, float]] = {}
     paper = [("reproduce", lambda: ps.paper.reproduce().write("reproduction"), ["reproduce"])]
     for size, groups in (
-        ("small", (studies(10), analyses(5, 20, 5), paper)),
-        ("large", (studies(400), analyses(60, 400, 10))),
+        ("small", (studies(10), analyses(5, 20, 5), real_tables(5, 20, 5), over_time(10, 200), paper)),
+        ("large", (studies(400), analyses(60, 400, 10), real_tables(60, 400, 10), over_time(400, 2_000))),
     ):
         for name, call, command in (job for group in groups for job in group):
+            if words and not any(word in name for word in words):
+                continue
             row = rows.setdefault(name, {})
             row[f"API, {size}"] = timed(call, 2).seconds
             row[f"command, {size}"] = process([PYSPOT, *command], 1).seconds if command else np.nan
@@ -115,4 +163,4 @@ def main() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        main()
+        main(sys.argv[1:])

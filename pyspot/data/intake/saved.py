@@ -73,7 +73,8 @@ def restore(frame: pd.DataFrame, given: Mapping[str, Any]) -> tuple[pd.DataFrame
         frame = frame.rename(columns={"value": saved["response"]})
         if column_key(given.get("response")) == "value":
             given = {**given, "response": saved["response"]}
-    named = {column_key(name) for role in ("response", *_OPTION_OF.values()) for name in as_tuple(given.get(role))}
+    roles = ("response", "success", *_OPTION_OF.values())
+    named = {column_key(name) for role in roles for name in as_tuple(given.get(role))}
     plain = [_PREFIXES.sub("", name, count=1) for name in frame.columns]
     for header, name in zip(frame.columns, plain, strict=True):
         for prefix, role in _OPTION_OF.items():
