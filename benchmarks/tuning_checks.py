@@ -1,6 +1,6 @@
 """How often a tuning claims a gain where there is none, and whether it finds the parameters that matter.
 
-./run python benchmarks/tuning_checks.py [TUNINGS]
+PYTHONPATH=. python benchmarks/tuning_checks.py [TUNINGS]
 """
 
 import sys
