@@ -5,7 +5,7 @@ import functools
 import inspect
 import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,12 +50,16 @@ def name_of(value: Any) -> str:
     return type(value).__name__ if " at 0x" in str(value) else str(value)  # an address would change every seed
 
 
+_signature = functools.lru_cache(maxsize=16)(inspect.signature)  # a tuning asks for it with every configuration
+
+
 def configure(base: Any, settings: Mapping[str, Any]) -> Any:
     """A class, function, Program or dataclass instance with these settings applied."""
     if isinstance(base, Program):
         return dataclasses.replace(base, parameters={**base.parameters, **settings})
     is_dataclass_instance = dataclasses.is_dataclass(base) and not isinstance(base, type)
-    parameters = inspect.signature(type(base) if is_dataclass_instance else base).parameters
+    called = type(base) if is_dataclass_instance else base
+    parameters = (_signature if isinstance(called, Hashable) else inspect.signature)(called).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in settings:
             if key not in parameters:

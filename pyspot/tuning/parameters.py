@@ -57,10 +57,10 @@ class _Number:
         values = np.asarray(values, dtype=float)
         return np.asarray(np.log(values / low) / math.log(high / low) if self.log else (values - low) / (high - low))
 
-    def unrounded(self, coordinates: Any) -> Floats:
-        """The inverse of `coordinate`."""
+    def unrounded(self, coordinates: Any) -> Any:
+        """The inverse of `coordinate`, for one number or an array."""
         low, high = self._ends()
-        return np.asarray(low * (high / low) ** coordinates if self.log else low + (high - low) * coordinates)
+        return low * (high / low) ** coordinates if self.log else low + (high - low) * coordinates
 
     def numbers(self, coordinates: Any) -> Floats:
         """The values that are run for these coordinates."""
@@ -96,9 +96,9 @@ class Real(_Number):
 
     def value(self, coordinate: float) -> float:
         """The value at a coordinate that `at` or `coordinate` gave."""
-        width = self.high - self.low
-        decimals = 12 - math.floor(math.log10(float(self.unrounded(coordinate)) if self.log else width))
-        return float(min(max(round(float(self.unrounded(coordinate)), decimals) + 0.0, self.low), self.high))
+        value = float(self.unrounded(coordinate))
+        decimals = 12 - math.floor(math.log10(value if self.log else self.high - self.low))
+        return float(min(max(round(value, decimals) + 0.0, self.low), self.high))
 
 
 @dataclass(frozen=True)
