@@ -71,7 +71,9 @@ class Standings:
             found = np.array([_permuted(cells, costs, *pair, rng) for pair in zip(a, b, strict=True)])
             lead, p = found[:, 0], np.minimum(len(a) * found[:, 1], 1)
         else:
-            table = sample.unit_means(np.stack(list(leads(sample, costs, a, b, measure)), axis=2), cells.observed.any(axis=1))
+            table = sample.unit_means(
+                np.stack(list(leads(sample, costs, a, b, measure)), axis=2), cells.observed.any(axis=1)
+            )
             lead = observed_mean(table, 0)
             p = _flipped_p(np.nan_to_num(table).reshape(len(table), -1), rng).reshape(lead.shape)
         return cls(sample, budgets, a, b, (1 + lead) / 2, p, testing.alpha, fixed)

@@ -145,13 +145,15 @@ def test_in_words(standings: Standings, budget: str, lead: str) -> str:
     if standings.fixed:
         test = (
             f"The instances were fixed. We permuted whole runs within each instance {RESAMPLES:,} times, referred "
-            f"each {budget} to the largest standardized statistic of its pair (step-down, Westfall and Young 1993), and applied "
+            f"each {budget} to the largest standardized statistic of its pair (step-down, "
+            "Westfall and Young 1993), and applied "
             "Bonferroni's adjustment for the pairs."
         )
     else:
         test = (
             f"The {standings.sample.count()} were the units of sampling. We flipped the sign of each one's differences "
-            f"and referred each t statistic to the largest over all {budget}s and pairs (step-down, Westfall and Young 1993)."
+            f"and referred each t statistic to the largest over all {budget}s and pairs (step-down, "
+            "Westfall and Young 1993)."
         )
     counts = standings.sample.cells.counts
     if not standings.fixed and ((counts > 0) & (counts < counts.max(axis=1, keepdims=True))).any():
