@@ -6,7 +6,7 @@ import numpy as np
 
 from pyspot.analysis.findings import Findings
 from pyspot.comparison import wording
-from pyspot.comparison.provenance import failure_notes, uneven_gaps
+from pyspot.comparison.provenance import early_ends, failure_notes, uneven_gaps
 from pyspot.comparison.wording import scope
 from pyspot.document import confidence_level, number, p_phrase, records
 from pyspot.errors import counted, listing
@@ -28,7 +28,7 @@ def verdict(analysis: Findings) -> list[str]:
         ]
     paragraphs = [_one_algorithm(analysis)] if len(cells.algorithms) == 1 else _several_algorithms(analysis)
     paragraphs += _features(analysis)
-    caveats = [uneven_gaps(cells), *failure_notes(analysis.results)]
+    caveats = [uneven_gaps(cells), early_ends(analysis.results), *failure_notes(analysis.results)]
     if len(cells.instances) == 1:
         caveats.append("One instance says nothing about others of its class.")
     elif analysis.fixed_instances and not cells.stochastic:

@@ -59,4 +59,5 @@ def area_in_words(progress: Progress) -> str:
         f"The area over the convergence curve is the mean, over all {progress.unit_name} up to "
         f"{progress.budgets[-1]:,.0f}, of the share of the way that a run had come from {ends}"
         f"{', on a log scale' if progress.logarithmic else ''}."
+        f"{' A failed run has none, and counts as 0 in the overview.' if progress.failures.any() else ''}"
     )

@@ -12,12 +12,11 @@ from pyspot.anytime.grid import ONE_DIGIT, TWO_DIGITS, round_numbers
 from pyspot.anytime.sample import Sample
 from pyspot.arrays import Bools, Floats
 from pyspot.data import Results
-from pyspot.data.budgets import Budget, check_traced, dimensions_of
+from pyspot.data.budgets import EARLY, Budget, check_traced, dimensions_of
 from pyspot.data.failures import count_as_worst
 from pyspot.data.traces import Traces
 
 GAP_PRECISION = 1e-8  # COCO's last target, at which its runs stop
-EARLY = 0.95  # a last generation that does not fit the budget is no early end
 _LOG_SPAN = 1e3  # positive values that differ by this factor are shown and averaged as logs
 
 
@@ -80,6 +79,13 @@ class Progress:
         numbers = round_numbers(max(first, 1), last, ONE_DIGIT if self.per_dimension else TWO_DIGITS)
         return np.asarray(numbers[numbers % 1 == 0])
 
+    @property
+    def starts_late(self) -> bool:
+        """Whether a few runs' first values delay the first budget, long after most runs have one."""
+        traces, finished = self.traces, ~self.failures
+        firsts = traces.evaluations[traces.starts[:-1][finished]] / self.unit[finished]
+        return bool(firsts.max() > 10 * np.quantile(firsts, 0.9))
+
     def floored(self, values: Floats) -> Floats:
         """Raised to the precision."""
         return values if self.results.precision is None else np.maximum(values, self.results.precision)
@@ -88,7 +94,7 @@ class Progress:
     def costs(self) -> Floats:
         """[run, budget]: the values times their sign. Once it has failed, a run is the worst on its instance."""
         costs = self.sample.cells.sign * self.floored(self.traces.at(self.budgets, self.unit))
-        has_failed = self.failures[:, None] & ((self.traces.lengths / self.unit)[:, None] < self.budgets)
+        has_failed = self.failures[:, None] & ((self.traces.lengths / self.unit)[:, None] <= self.budgets)
         costs[has_failed | np.isinf(costs)] = np.nan
         for column in costs.T:
             if np.isnan(column).any():

@@ -18,6 +18,7 @@ from pyspot.data import Results
 from pyspot.data.traces import MOST_POINTS
 from pyspot.document import Document, Part, Section, Table, confidence_level, percent, records
 from pyspot.errors import listing
+from pyspot.version import __version__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,9 +98,16 @@ class Curves(Document):
         return " ".join(
             [
                 *wording.verdict(self.standings, words, self.overview["algorithm"].tolist(), progress.stops),
+                *self._late_start(),
                 *self._early_ends(),
             ]
         )
+
+    def _late_start(self) -> list[str]:
+        if not self.progress.starts_late:
+            return []
+        first = f"{wording.amount(self.progress.budgets[0])} {self.progress.unit_name}"
+        return [f"Nothing is said of budgets below {first}, because a few runs have no value before that."]
 
     def _early_ends(self) -> list[str]:
         progress, early = self.progress, self.overview.query("ended_early > 0")
@@ -133,7 +141,7 @@ class Curves(Document):
 
     def brief(self) -> list[Section]:
         """The verdict, the overview and, for targets that the user chose, the expected running times."""
-        return [self._verdict(), *([Section("Run times", [self._ert()])] if self.targets.given else [])]
+        return [self._verdict(), *([Section("Run times", [self._ert(12)])] if self.targets.given else [])]
 
     def _verdict(self) -> Section:
         progress = self.progress
@@ -147,7 +155,7 @@ class Curves(Document):
         ranges = wording.range_table(self.standings, progress.unit_name)
         return Section("Verdict", [self.verdict, ranges, overview, *self._notes()])
 
-    def _ert(self) -> Table:
+    def _ert(self, most: int = 60) -> Table:
         note = (
             "The ERT is the evaluations of all runs until they reached the target or ended, divided by the successes."
         )
@@ -155,15 +163,19 @@ class Curves(Document):
             note += (
                 f" Rows that rest on runs with over {MOST_POINTS:,} improvements would be inexact, and are left out."
             )
-        return Table("Expected running times", self.ert, note, labels=self.ert.shape[1] - 3)
+        return Table("Expected running times", self.ert, note, most=most, labels=self.ert.shape[1] - 3)
 
     def sections(self) -> list[Section]:
         """The verdict, and then the numbers behind each figure."""
         unit, formats = f"Budgets are in {self.progress.unit_name}.", {"budget": wording.amount}
         band = f"The {self.average}, with a {confidence_level(self.standings.alpha)} interval for each budget alone."
-        curve = Table("Convergence of the class", self.convergence, f"{band} {unit}", formats, labels=3)
-        ecdf = Table(
-            "ECDF of run times", self.ecdf, f"The share reached of {self.targets.words}. {unit}", formats, labels=3
+        needless = ["level"] if len(self.progress.sample.levels()) == 1 else []
+        curve, ecdf = (
+            Table(title, frame.drop(columns=needless), f"{note} {unit}", formats, labels=3 - len(needless))
+            for title, frame, note in (
+                ("Convergence of the class", self.convergence, band),
+                ("ECDF of run times", self.ecdf, f"The share of runs and targets reached, for {self.targets.words}."),
+            )
         )
         sections = [
             self._verdict(),
@@ -185,6 +197,7 @@ class Curves(Document):
             "intervals. Expected running times follow Hansen et al. (2021). The empirical distribution of run times "
             f"is over {self.targets.words}, without simulated restarts.",
             area.area_in_words(progress),
+            f"The analysis was made with pyspot {__version__}.",
         ]
         return " ".join(sentence for sentence in sentences if sentence)
 

@@ -11,6 +11,8 @@ from pyspot.anytime.standings import Standings
 from pyspot.anytime.times import Times
 from pyspot.comparison.provenance import describe_data, heading, study_provenance
 from pyspot.document import Document, Section, Table, number, records
+from pyspot.errors import listing
+from pyspot.version import __version__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,12 +65,12 @@ class RunTimes(Document):
         """The answer in plain words."""
         best, virtual = records(self.solved)[0], self.virtual_best
         tied = self.solved["algorithm"][self.solved["par2"] == best["par2"]]
-        share = f", as {'does' if len(tied) == 2 else 'do'} {len(tied) - 1} more" if len(tied) > 1 else ""
+        share = f" It shares that PAR2 with {listing(tied[1:], 3)}." if len(tied) > 1 else ""
         described = (
-            f"Here {best['algorithm']} has the lowest PAR2{share}, {number(best['par2'])}, "
+            f"Here {best['algorithm']} has the lowest PAR2, {number(best['par2'])}, "
             f"and solved {best['solved']:,} of "
-            f"{best['runs']:,} runs. The virtual best solver has {number(virtual['par2'])}, and solved "
-            f"{virtual['solved']:,}."
+            f"{best['runs']:,} runs.{share} The virtual best solver has {number(virtual['par2'])}, and solved "
+            f"{virtual['solved']:,} of its {virtual['runs']:,}."
         )
         words = wording.Words("solves more", "fewer", "time limit", lead_in="with a time limit", at="of")
         return " ".join([described, *wording.verdict(self.standings, words, self.solved["algorithm"].tolist())])
@@ -117,7 +119,8 @@ class RunTimes(Document):
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
         test = wording.test_in_words(self.standings, "time limit", "the share of their runs that had solved it")
-        sentences = describe_data(self.times.results), self._profiles_in_words(), test
+        sentences: tuple[str, ...] = describe_data(self.times.results), self._profiles_in_words(), test
+        sentences = *sentences, f"The analysis was made with pyspot {__version__}."
         return " ".join(sentence for sentence in sentences if sentence)
 
     def provenance(self) -> dict[str, str]:

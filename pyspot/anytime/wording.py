@@ -8,6 +8,7 @@ import numpy as np
 from pyspot.anytime.sample import Sample
 from pyspot.anytime.standings import Standings
 from pyspot.arrays import Floats
+from pyspot.comparison.provenance import uneven_gaps
 from pyspot.document import Table, number
 from pyspot.errors import counted, listing
 from pyspot.options import RESAMPLES, option
@@ -44,6 +45,8 @@ def verdict(standings: Standings, words: Words, best_first: list[str], stops: Fl
     unshared = (
         [f"No instance is shared by {_pairs(standings, np.flatnonzero(apart).tolist(), 'and')}."] if apart.any() else []
     )
+    if gaps := uneven_gaps(standings.sample.cells):
+        unshared.append(f"A pair is compared on the instances that both have. {gaps}")
     if not separated:
         return [f"{scope}, no difference is shown at any of {tested}.", _why_not(standings), *unshared]
     claims = [_claim(standings, pair, words, stops) for pair in separated[:_MOST_PAIRS]]

@@ -13,7 +13,14 @@ from pyspot.classical.pairwise import PAIRWISE
 from pyspot.classical.sample import Sample, best_values
 from pyspot.comparison.instances import per_instance_table
 from pyspot.comparison.pairs import Comparison
-from pyspot.comparison.provenance import describe_data, failure_notes, heading, study_provenance, uneven_gaps
+from pyspot.comparison.provenance import (
+    describe_data,
+    early_ends,
+    failure_notes,
+    heading,
+    study_provenance,
+    uneven_gaps,
+)
 from pyspot.comparison.tables import PAIR_HEADERS
 from pyspot.comparison.wording import contradictions, outcome, scope, separated_pairs
 from pyspot.data import Results
@@ -117,6 +124,7 @@ class Test(Document):
             self._pair_caveats(),
             f"This answers the question {self.question!r}. {self._reduction()}".strip(),
             uneven_gaps(self.results.cells),
+            early_ends(self.results),
         ]
         return Section("Verdict", [*paragraphs, *failure_notes(self.results), *self.notes])
 

@@ -18,6 +18,9 @@ def describe_data(results: Results) -> str:
     times = {1: "once", 2: "twice"}.get(high, f"{high:,} times") if low == high else f"{low:,} to {high:,} times"
     algorithms = "the algorithm" if len(cells.algorithms) == 1 else f"each of {len(cells.algorithms):,} algorithms"
     instances = "one instance" if len(cells.instances) == 1 else f"each of {len(cells.instances):,} instances"
+    if not cells.complete:
+        fewest, most = np.sort(cells.observed.sum(axis=0))[[0, -1]]
+        instances = f"{fewest:,}{f' to {most:,}' if most > fewest else ''} of {len(cells.instances):,} instances"
     budget = results.provenance.get("budget")
     limit = f", with a budget of {evaluations_in_words(budget)}" if re.fullmatch(r"\d+d?", str(budget)) else ""
     direction = "higher" if cells.maximize else "lower"
@@ -36,7 +39,7 @@ def describe_data(results: Results) -> str:
         sentences.append(
             f"The {counted(failed, 'failed run')} {'was' if failed == 1 else 'were'} {treatment(results)}."
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, early_ends(results)]).strip()
 
 
 def has_runs_left(results: Results) -> Bools:
@@ -62,6 +65,16 @@ def failure_notes(results: Results) -> list[str]:
         outcome = "so no run is left there" if results.failed == "drop" else "so all tie there"
         sentences.append(f"Every run on {listing(instances)} failed, {outcome}.")
     return [" ".join(sentences)]
+
+
+def early_ends(results: Results) -> str:
+    """A sentence on the runs that did not use the budget at which they are compared."""
+    if not results.ended_early:
+        return ""
+    return (
+        f"Runs of {listing(results.ended_early)} ended before {evaluations_in_words(results.budget)}, "
+        "and keep their last value."
+    )
 
 
 def study_provenance(results: Results) -> dict[str, str]:

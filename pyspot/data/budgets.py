@@ -11,6 +11,8 @@ from pyspot.arrays import Bools, Floats
 from pyspot.data.traces import MOST_POINTS, Traces, is_round, next_round
 from pyspot.errors import InputError, counted
 
+EARLY = 0.95  # a last generation that does not fit the budget is no early end
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -48,6 +50,11 @@ def check_traced(traces: Traces, failures: Bools) -> None:
         )
 
 
+def ended_early(traces: Traces, budget: Budget) -> Bools:
+    """The runs that stopped well before this budget."""
+    return np.asarray(traces.lengths < EARLY * budget.count * (dimensions_of(traces) if budget.per_dimension else 1))
+
+
 def values_at(traces: Traces, budget: Budget, failures: Bools) -> Floats:
     """Each run's best value within the budget. It is NaN if the run had none yet, or had failed by then."""
     unit = dimensions_of(traces) if budget.per_dimension else np.ones(len(failures))
@@ -62,4 +69,4 @@ def values_at(traces: Traces, budget: Budget, failures: Bools) -> Floats:
             f"{next_round(limits[inexact], np.nan)[0]:,.0f}."
         )
     values = traces.at(np.array([float(budget.count)]), unit)[:, 0]
-    return np.where(failures & (traces.lengths < limits), np.nan, values)
+    return np.where(failures & (traces.lengths <= limits), np.nan, values)

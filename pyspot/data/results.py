@@ -62,6 +62,7 @@ class Results:
     traces: Traces | None
     budget: str | None
     name: str = ""  # of the files
+    ended_early: tuple[str, ...] = ()  # after `at`, the algorithms with runs that had stopped before that budget
     _options: Mapping[str, Any]
 
     @takes(TableOptions)
@@ -153,10 +154,13 @@ class Results:
             budget: a number of evaluations, or one for each dimension, as in "100d".
         """
         self._require_untransformed()
-        values = budgets.values_at(self.require_traces(), Budget.parse(budget, option("at")), self.failures)
+        traces, limit = self.require_traces(), Budget.parse(budget, option("at"))
+        values = budgets.values_at(traces, limit, self.failures)
+        early = budgets.ended_early(traces, limit) & (values > (-np.inf if self.precision is None else self.precision))
+        names = np.array(self.algorithm_names(), dtype=object)[np.unique(self.algorithms.codes[early])]
         values = values if self.precision is None else np.maximum(values, self.precision)
         return self._with_values(
-            values, failures=has_failed(True, values), budget=str(Budget.parse(budget)), traces=None
+            values, failures=has_failed(True, values), budget=str(limit), traces=None, ended_early=tuple(names)
         )
 
     def without_families(self) -> Self:

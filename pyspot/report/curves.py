@@ -35,7 +35,7 @@ def _(result: Curves) -> list[Illustration]:
         f"The best value so far, as the {result.average}. Bands are {confidence_level(result.standings.alpha)} "
         "intervals for each budget alone. Their overlap is no test, and a run that has ended keeps its last value."
     )
-    reached = f"The share that a run reaches of {result.targets.words}."
+    reached = f"The share of runs and targets reached within each budget, for {result.targets.words}."
     quartiles = "The best value so far: the median of the runs, and a band between their quartiles."
     kinds: list[tuple[str, str, str, Callable[..., Any], list[str]]] = [
         ("Convergence", "convergence", band, plots.convergence, list(sample.levels())),

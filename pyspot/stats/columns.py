@@ -56,7 +56,7 @@ def _unwrapped(column: Column) -> Column:
     if isinstance(column.dtype, pd.SparseDtype):
         return pd.Series(np.asarray(column), index=column.index, name=column.name)
     if isinstance(column.dtype, pd.ArrowDtype):
-        import pyarrow  # type: ignore[import-untyped]
+        import pyarrow
 
         plain = pyarrow.array(column).to_pandas(integer_object_nulls=True)
         return pd.Series(plain.set_axis(column.index), name=column.name)

@@ -91,7 +91,7 @@ def interpret(
         traces = traces.take(all_rows.get_indexer(frame.index)) if roles.response == "value" else None
     elif (progress := as_traces(frame, roles, unused, failures)) is not None:
         earlier = counted(len(frame) - len(progress[0]), "earlier row")
-        notes.append(f"{earlier}, read as the progress of runs whose best values count")
+        notes.append(f"from the count of runs {earlier}, read as the progress of those runs")
         frame, failures, traces = progress
     check_outcomes(frame, unused)
     remarks = [name for name in options.get("remarks", ()) if name in unused]

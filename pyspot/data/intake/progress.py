@@ -49,6 +49,14 @@ def as_traces(
     if not _improves(run, costs) and not _rises_in_the_table(order, same_run):
         return None
 
+    if not _improves(run, costs) and _improves(run, -costs):
+        raise InputError(
+            f"As {columns[0]!r} rises, the values of a run only ever get "
+            f"{'lower' if roles.maximize else 'higher'}. If that "
+            f"is better, {'leave out' if roles.maximize else 'give'} {option('maximize', True)}. "
+            "If each row is a run of "
+            f"its own, choose one budget with {option('where')}."
+        )
     best = pd.Series(np.fmin(costs, np.inf)).groupby(run).cummin().to_numpy()
     improved = np.isfinite(best) & np.append(True, ~same_run | (best[1:] < best[:-1]))
     last = np.append(~same_run, True)
