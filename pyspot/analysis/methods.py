@@ -3,13 +3,15 @@
 from pyspot.analysis.findings import Findings
 from pyspot.comparison.provenance import describe_data
 from pyspot.errors import listing
-from pyspot.numerics.terms import CORRECTED, ROTATION, WELCH
+from pyspot.numerics.terms import CORRECTED, EXACT, ROTATION, SIGN, WELCH
 from pyspot.version import __version__
 
 _TESTS = {
     ROTATION: "a rotation test (Langsrud 2005), which stays exact when some algorithms vary more than others",
     CORRECTED: "an F test with the correction of Greenhouse and Geisser (1959)",
     WELCH: "an F test with Box's (1954) degrees of freedom, from each cell's own variance between runs",
+    SIGN: "the exact sign test",
+    EXACT: "the exact chance that all instances show one order",
 }
 
 

@@ -81,12 +81,15 @@ def _store(study: str, options: dict[str, Any]) -> Path:
 
 def run(study: str, **options: Any) -> None:
     """`pyspot run`"""
+    from pyspot.io import output
+
     design = ps.read_study(study)
     store = _store(study, options)
+    output.check_unedited(table := store.with_name("results.csv"))
     results = ps.run(design, store=store, progress=True, **options)
     # Renamed into place, so that a kill never leaves half a table.
     results.to_csv(unfinished := store.with_name("results.csv.part"))
-    table = unfinished.replace(store.with_name("results.csv"))
+    output.put_in_place(unfinished, table)
     print(f"{counted(len(results), 'run')} are in {table}.")
     if failed := int(results.failures.sum()):
         first = results.frame[results.failures].iloc[0]
@@ -135,7 +138,6 @@ def doctor(install: bool = False) -> bool:
     from pyspot.cli.doctor import examine
 
     return examine(install)
-
 
 
 def tune(study: str, **options: Any) -> None:

@@ -96,6 +96,8 @@ class Comparer:
             pairs = mean_ranks.rank_pairs(ranks, present, a, b, self.alpha, self.sharing)
             adjustment = "the studentized range" if len(a) > k - 1 else "Bonferroni's adjustment"
             procedure = f"paired t tests on the ranks, with moderated variances and {adjustment}"
+            if k == 2 and mean_ranks.two_ranks_p(ranks, present) is not None:
+                procedure = "a paired t test on the ranks, with a p no smaller than the exact sign test's"
         return Comparison(
             "rank within the instance",
             False,

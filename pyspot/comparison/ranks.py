@@ -14,7 +14,7 @@ from pyspot.numerics.layout import Layout
 from pyspot.numerics.mean_ranks import rank_table, two_ranks_p, unanimous_p
 from pyspot.numerics.ranks import scaled_ranks
 from pyspot.numerics.strata import means_by
-from pyspot.numerics.terms import TermTest, fixed_terms, term_tests
+from pyspot.numerics.terms import EXACT, SIGN, TermTest, fixed_terms, term_tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,12 @@ class Ranks:
             return tests
         table = self.observed.table
         if table.shape[1] == 2 and (exact := two_ranks_p(self.layout, 1.0 * ~np.isnan(table))) is not None:
-            return [replace(tests[0], p=exact, method="sign")]
+            return [replace(tests[0], p=exact, method=SIGN)]
         # A perfect order leaves the test no variance to go by, and yet is the strongest evidence there can be.
         least = unanimous_p(midranks(table, np.full(table.shape, 1e-9)))
         is_perfect = tests[0].p < 1 and not self.observed.interaction.any()
-        return [replace(tests[0], p=least if is_perfect else max(tests[0].p, least)), *tests[1:]]
+        first = replace(tests[0], p=least, method=EXACT) if is_perfect else replace(tests[0], p=max(tests[0].p, least))
+        return [first, *tests[1:]]
 
 
 def ranks_of(cells: Cells, units: Units) -> Ranks:

@@ -53,6 +53,7 @@ class Watcher:
         self._since = time.time_ns()
         self._opened, self._seen = Opened(), set[tuple[str, Any, bool]]()
         self._stamps: dict[str, tuple[int, int]] = {}
+        self._updatable: dict[str, tuple[int, int]] = {}
         if active:
             _activate(self)
 
@@ -69,7 +70,10 @@ class Watcher:
             path = os.path.join(Path(path).parent.parent, Path(path).name.partition(".")[0] + ".py")
         if not is_users(path):
             return
-        if writes:
+        if writes and not flags & (os.O_CREAT | os.O_TRUNC | os.O_APPEND) and (found := stamp(path)):
+            self._updatable.setdefault(path, found)  # "r+", as np.memmap opens a file: an input until it changes
+            self._opened.read.add((self.owner, path))
+        elif writes:
             self._opened.written.add(path)
         # What is newer than the study was written by a run or by a program that it started.
         elif (found := stamp(path)) and (found[1] < self._since or path.endswith(".py")):
@@ -79,6 +83,7 @@ class Watcher:
     def take(self) -> Opened:
         """What is new since the last call."""
         opened, self._opened = self._opened, Opened()
+        opened.written |= {path for path, then in self._updatable.items() if stamp(path) != then}
         opened.edited = {path for path, then in self._stamps.items() if stamp(path) not in (then, None)}
         self._stamps = {}
         return opened

@@ -60,6 +60,25 @@ def write_files(
     return [folder / name for name in files]
 
 
+def check_unedited(path: Path) -> None:
+    """Refuse a large file that was changed since `put_in_place` wrote it."""
+    known = _manifest(path.parent).get(path.name)
+    if known and path.exists() and _file_digest(path) not in known.values():
+        raise InputError(f"{path} would be replaced, and is not as pyspot wrote it. Move it, or choose another folder.")
+
+
+def put_in_place(unfinished: Path, path: Path) -> None:
+    """Rename a finished file. Both digests are noted first, so that a kill in between does not look like an edit."""
+    digests = {when: _file_digest(file) for when, file in (("new", unfinished), ("old", path)) if file.exists()}
+    replace_with(path.parent / MANIFEST, json.dumps(_manifest(path.parent) | {path.name: digests}, indent=1).encode())
+    unfinished.replace(path)
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def replace_with(path: Path, content: bytes) -> None:
     """Renamed into place, so that a kill never leaves half a file."""
     unfinished = path.with_name(f".{path.name}.part")

@@ -11,6 +11,7 @@ from pyspot.numerics.layout import Estimate, Layout, sign_test_p, welch_df
 from pyspot.numerics.rotation import rotation_p
 
 ROTATION, CORRECTED, WELCH = "rotation", "Greenhouse-Geisser", "Welch-Box"
+SIGN, EXACT = "sign", "exact"  # for differences that do not vary, and for a perfect order
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ def _test(layout: Layout, within: Term, between: Term) -> TermTest:
     if not effect.any():
         p = corrected = 1.0
     elif not shares.any():
+        method = SIGN
         p = corrected = float(sign_test_p(sum(estimate.df.min() for estimate in estimates)))
     else:
         corrected, epsilon = _box(effect, rows, projector, shares, estimates, across)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyspot.analysis import Analysis
 from pyspot.analysis.sections import comparison_tables
+from pyspot.data import Results
 from pyspot.document import Document, Listing, Part, Section, Table, p_phrase, percent, records
 from pyspot.errors import counted, listing
 from pyspot.experiment import Design
@@ -156,7 +157,13 @@ class Tuning(Document):
         outcome = lead.outcomes[lead.algorithms.index(TUNED), lead.algorithms.index(DEFAULTS)]
         finding = {1: "beats", -1: "loses to"}.get(outcome, "is not shown to differ from")
         p = "" if np.isnan(outcome) else f" ({p_phrase(lead.pairs['p'].iloc[0])})"
-        return f"On unseen instances it {finding} the defaults{p}."
+        return f"On unseen instances it {finding} the defaults{p}.{self._failures(self.confirmation.results)}"
+
+    @staticmethod
+    def _failures(results: Results) -> str:
+        failed = pd.Series(results.failures).groupby(np.array(results.algorithm_names())[results.algorithms.codes])
+        counts = [f"{runs.sum():,} of {len(runs):,} runs of {name}" for name, runs in failed if runs.any()]
+        return f" There, {listing(counts)} failed and counted as worst, so means are not measured." if counts else ""
 
     def sections(self) -> list[Section]:
         """The winner, its confirmation, and what the model says about the parameters."""
@@ -180,7 +187,14 @@ class Tuning(Document):
         return [
             Section("Verdict", verdict),
             *confirmation,
-            Section("Winner", [self._parameters(), "For a table [[algorithms]] in a study file:", paste]),
+            Section(
+                "Winner",
+                [
+                    self._parameters(),
+                    "In a table [[algorithms]], put these beside its type and its fixed settings:",
+                    paste,
+                ],
+            ),
             Section(
                 "What matters",
                 [f"This describes the search's model, and is no test. {_SCORES[self.basis]}", importance, self.tree],
@@ -197,13 +211,14 @@ class Tuning(Document):
 
     def methods(self) -> str:
         """What was done, as a paragraph for a paper."""
+        overruled = ", or a better observed mean on most batches" if self.basis == "means" else ""
         return " ".join(
             [
                 f"We tuned {counted(len(self.target.space), 'parameter')} of {self.target.name} for the "
                 f"{_AIMS[self.basis]}. Batches of up to {BATCH} configurations shared an instance and a seed. They "
                 "were chosen by Thompson sampling from a mixed model with the batches as random blocks and a Gaussian "
                 f"process for the effect of the parameters. {self._search_sentence()} Of these configurations we "
-                f"selected the one with the best posterior mean: {self._winner()}.",
+                f"selected the one with the best posterior mean{overruled}: {self._winner()}.",
                 *self.notes(),
                 f"To confirm it, we used instances that the search never saw. {self.confirmation.methods()}"
                 if self.confirmation

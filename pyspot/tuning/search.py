@@ -10,7 +10,7 @@ from pyspot.arrays import Bools, Floats, Ints
 from pyspot.errors import InputError
 from pyspot.tuning.kernel import Encoding, Evidence, Variances
 from pyspot.tuning.model import Basis, Model, Regression
-from pyspot.tuning.scores import MeanModel, rank_scores
+from pyspot.tuning.scores import MeanModel, gaps_to_best, rank_scores
 from pyspot.tuning.space import Space
 
 BATCH = 10  # configurations that share an instance and a seed
@@ -20,6 +20,7 @@ _SPREAD = 1.2  # widens Thompson's draws, since a model with estimated variances
 _CANDIDATES = 400
 _ANCHORS = 160
 _EVIDENCE = 45  # batches from which the variances are estimated, each time that the runs have doubled
+_FEWEST_SHARED = 10  # batches, before observed means overrule the model
 _MOST_DRAWS = 20_000  # in search of allowed configurations
 
 
@@ -142,7 +143,27 @@ class Search:
         order = np.argsort(scores[self.filled], kind="stable")
         self._ranked = distinct(self.points[self.filled][order])
         finished = order[~np.isnan(self.costs[self.filled][order])]
-        self.leaders.append((self.runs, self.points[self.filled][finished[0] if len(finished) else 0]))
+        leader = self.points[self.filled][finished[0] if len(finished) else 0]
+        self.leaders.append((self.runs, self._by_observed_mean(leader) if self._means else leader))
+
+    def _by_observed_mean(self, leader: Floats) -> Floats:
+        """The leader, or a rival with a better mean on the batches that they share, if that is most batches.
+
+        Then the runs themselves are the evidence. The model of the mean leans on the ranks, and is slow to believe
+        that a usual winner has rare disasters.
+        """
+        gaps, needed = gaps_to_best(self.costs, self.filled), max(_FEWEST_SHARED, len(self.filled) / 2)
+        is_leader = self.filled & np.isclose(self.points, leader, rtol=0, atol=0, equal_nan=True).all(axis=2)
+        if is_leader.sum() < needed:
+            return leader
+        differences: dict[bytes, list[float]] = {}
+        for batch, slot in zip(*np.nonzero(is_leader), strict=True):
+            for rival in np.flatnonzero(self.filled[batch]):
+                found = differences.setdefault(self.points[batch, rival].tobytes(), [])
+                found.append(gaps[batch, rival] - gaps[batch, slot])
+        means = {key: float(np.mean(found)) for key, found in differences.items() if len(found) >= needed}
+        best = min(means, key=means.__getitem__)
+        return np.frombuffer(best).copy() if means[best] < 0 else leader
 
     def _fit(self) -> Floats:
         """Update the model by Newton's steps from the last one, and return its scores of the runs."""

@@ -222,10 +222,10 @@ def test_the_audit():
         (np.array([[1.0, 2, 3]]), "nothing can be tested"),
         (np.array([[4.0]]), "nothing differs"),
         (np.array([[1.0, 2], [3, 4]]), "are not shown to differ"),
-        (np.arange(12.0)[:, None] + [0, 1], "differ (rotation test, p = 0.000488)"),
+        (np.arange(12.0)[:, None] + [0, 1], "differ (sign test, p = 0.000488)"),
         (
             np.arange(6.0)[:, None] * [0.1, 0.1] + [0.3, 0.1 + 0.2],
-            "are not shown to differ (rotation test on ranks, p = 1)",
+            "are not shown to differ (sign test on ranks, p = 1)",
         ),
         (np.arange(6.0)[:, None], "the mean value of a00 is 2.5"),
     ],

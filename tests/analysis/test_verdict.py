@@ -86,6 +86,7 @@ def test_a_perfect_order_is_the_strongest_evidence():
     assert strong.comparison.separated.all() and (strong.pairs["p"] <= weak.pairs["p"]).all()
     strong, weak = (ps.analyze(frame_of(table), basis="ranks") for table in (perfect, flawed))
     assert strong.lead_tests["p"][0] == pytest.approx(6.0**-5) and weak.lead_tests["p"][0] >= 6.0**-5
+    assert "the exact chance" in strong.methods()
 
 
 @given(st.integers(2, 6), st.integers(6, 12), st.floats(0, 0.3), st.integers(0, 999))
@@ -188,6 +189,7 @@ def test_two_algorithms_on_ranks_get_the_exact_sign_test(wins, ties, losses):
     analysis = ps.analyze(frame_of(table), basis="ranks")
     exact, pair = scipy.stats.binomtest(wins, wins + losses).pvalue, analysis.lead.pairs.iloc[0]
     assert analysis.lead_tests["p"][0] == pytest.approx(exact) and pair["p"] >= exact * (1 - 1e-9)
+    assert "with the exact sign test" in analysis.methods()
     assert (pair["upper"] < 0) == (pair["p"] < 0.05) == (exact < 0.05)
 
 

@@ -54,6 +54,8 @@ EDITS = {
         "return float(f(instance))",
         {},
     ),
+    "data file for update": ("", "return float(open('w' + '.txt', 'r+').read()) * (instance == 5)", {"w.txt": "10"}),
+    "environment": ("import os\nos.environ['K'] = '10'", "return int(os.environ['K']) * (instance == 5)", {}),
     "data file": ("", "return float(open('weights' + '.txt').read()) * (instance == 5)", {"weights.txt": "10"}),
 }
 

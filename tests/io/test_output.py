@@ -38,3 +38,13 @@ def test_an_export_replaces_an_earlier_one(by_first_release):
     assert cli("test", "runs.csv", "--export", "out", "--method", "anova").returncode == 0
     assert not list(Path("out").glob("table-friedman*")) and Path("out/table-mine.csv").read_text() == "mine"
     assert pd.read_csv("out/table-means.csv")["mean"].min() > 10
+
+
+def test_a_study_does_not_replace_its_edited_table():
+    Path("s.toml").write_text(
+        'instances = 2\nbudget = 20\n[problems]\ntype = "gaussian-landscapes"\n[[algorithms]]\ntype = "random-search"'
+    )
+    assert [cli("run", "s.toml").returncode for _ in range(2)] == [0, 0]
+    table = Path("s-results/results.csv")
+    table.write_text(edited := table.read_text() + "my note\n")
+    assert "not as pyspot wrote it" in cli("run", "s.toml").stderr and table.read_text() == edited

@@ -279,3 +279,21 @@ def test_the_report_keeps_names_as_text_and_legible(width, monkeypatch):
     for figure in (one.draw().figure for one in illustrations(tuning)):
         texts = figure.findobj(lambda artist: hasattr(artist, "get_fontsize") and artist.get_text())
         assert figure.get_figwidth() == width and min(text.get_fontsize() for text in texts) >= 7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_usual_winner_with_rare_disasters_loses_by_the_mean(seed):
+    def gamble(instance, budget, rng, kind="safe"):
+        return instance + (0 if kind == "safe" else -1 if rng.random() > 0.1 else 30)
+
+    space = {"kind": ps.Choice(["safe", "risky"])}
+    tuning = ps.tune(level, gamble, space, max_runs=200, seed=seed, basis="means", confirm=0)
+    assert tuning.best == {"kind": "safe"}
+
+
+def test_the_verdict_names_failures_in_the_confirmation():
+    def fragile(instance, budget, rng, kind="broken"):
+        return instance + rng.random() if kind == "sound" else np.nan
+
+    tuning = ps.tune(level, fragile, {"kind": ps.Choice(["broken", "sound"])}, max_runs=40, confirm=8)
+    assert "8 of 8 runs of defaults failed" in tuning.sections()[0].parts[0]

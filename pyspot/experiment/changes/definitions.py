@@ -88,8 +88,8 @@ def _bound_by(node: ast.AST, imported: set[str]) -> Iterator[str]:
             yield node.id
         case ast.Attribute(ctx=ast.Store(), value=ast.Name(id=owner)):  # settings.rate = 2
             yield node.attr if owner in imported else owner
-        case ast.Subscript(ctx=ast.Store(), value=ast.Name(id=owner)):  # SETTINGS["rate"] = 2
-            yield owner
+        case ast.Subscript(ctx=ast.Store(), value=ast.Name(id=owner) | ast.Attribute(value=ast.Name(id=owner))):
+            yield owner  # SETTINGS["rate"] = 2, or os.environ["RATE"] = "2"
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=owner)))) if owner not in imported:
             yield owner  # SETTINGS.update(rate=2)
         case ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
