@@ -30,6 +30,8 @@ for _letter, _name in zip("αβγδεζηθικλμνξοπρςστυφχψω", 
     if _letter in "γδθλξπσυφψω":
         _LATEX[_letter.upper()] = rf"\ensuremath{{\{_name.title()}}}"
 _LATEX.update(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+for _digit, (_low, _high) in enumerate(zip("₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴⁵⁶⁷⁸⁹", strict=True)):
+    _LATEX |= {_low: rf"\textsubscript{{{_digit}}}", _high: rf"\textsuperscript{{{_digit}}}"}
 # The default encoding lacks these, and T1 has them.
 _LATEX.update({letter: rf"{{\fontencoding{{T1}}\selectfont {letter}}}" for letter in "«»ÐÞðþĄąĐđĘęĮįŊŋŲų‚„‹›"})
 _BEYOND_PDFLATEX = re.compile("[^ -ſȘșȚț–—‘’‚“”„‹›†‡•…€™←↑→↓]|[ĦħĸĿŀŉŦŧſ]")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from pyspot.document import markup
 from pyspot.document.rendering import render
 
 
@@ -141,6 +142,21 @@ def cited_in(paragraph: str) -> list[Work]:
         for work in _WORKS
         if re.search(rf"{work.authors[0].partition(',')[0]}[^()]{{0,30}}\(?{work.year}", paragraph)
     ]
+
+
+def with_cites(paragraph: str) -> str:
+    r"""The paragraph as LaTeX, with a command for each citation.
+
+    >>> print(with_cites("A 5% rotation test (Langsrud 2005), and Box's (1954) F."))
+    A 5\% rotation test~\cite{langsrud2005}, and Box's~\cite{box1954} F.
+    """
+    text = markup.latex(paragraph)
+    for work in cited_in(paragraph):
+        authors = rf"{work.authors[0].partition(',')[0]}[^()]{{0,30}}?"
+        cite = rf"~\\cite{{{work.key}}}"
+        text = re.sub(rf" \({authors} {work.year}\)", cite, text)
+        text = re.sub(rf"({authors}) (?:\({work.year}\)|{work.year})", rf"\1{cite}", text)
+    return text
 
 
 def bibtex(works: list[Work]) -> str:

@@ -9,14 +9,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from pyspot.arrays import Ints
-from pyspot.options import FIGURE_WIDTH
 from pyspot.plots.canvas import Canvas
 from pyspot.plots.canvas import current_width as current_width
 from pyspot.plots.canvas import new_figure as new_figure
 from pyspot.plots.names import fitted as fitted
 from pyspot.plots.ticks import RoomyTicks, WholeLabels
 
-WIDTH = FIGURE_WIDTH  # the default, in inches. `current_width` follows `figure_width`.
 MOST_ROWS, SHOWN_ROWS = 40, 30  # more rows than the first are cut to the second
 MOST_POINTS = 1_500
 

@@ -12,7 +12,9 @@ from pyspot.arrays import Floats
 from pyspot.document import percent
 from pyspot.errors import InputError
 from pyspot.plots import style
+from pyspot.plots.canvas import current_width
 from pyspot.plots.style import BLUE, GREY, PALE
+from pyspot.plots.ticks import power_of_ten
 from pyspot.tuning import Choice, Integer, Tuning
 from pyspot.tuning.parameters import Parameter
 
@@ -73,7 +75,7 @@ def main_effects(tuning: Tuning, figure: Figure | None = None) -> Figure:
         The figure.
     """
     names, space = tuning.importance["parameter"].tolist()[:_MOST_EFFECTS], tuning.target.space
-    columns = min(len(names), 3 if (figure.get_figwidth() if figure else style.WIDTH) > 5 else 2)
+    columns = min(len(names), 3 if (figure.get_figwidth() if figure else current_width()) > 5 else 2)
     rows = math.ceil(len(names) / columns)
     figure = figure or style.new_figure(0.3 + 1.8 * rows)
     for place, name in enumerate(names):
@@ -112,7 +114,10 @@ def response_surface(tuning: Tuning, ax: Axes | None = None) -> Axes:
     surface = tuning.explanation.surface
     if surface is None:
         raise InputError("A response surface needs two parameters.")
-    ax, parameters = style.axes(ax, min(3.8, 0.85 * style.WIDTH)), [tuning.target.space[name] for name in surface.names]
+    ax, parameters = (
+        style.axes(ax, min(3.8, 0.85 * current_width())),
+        [tuning.target.space[name] for name in surface.names],
+    )
     edges = [_edges(parameter, grid) for parameter, grid in zip(parameters, (surface.x, surface.y), strict=True)]
     if np.isnan(surface.scores).any():
         ax.patch.set(hatch="///", edgecolor=GREY)
@@ -137,7 +142,7 @@ def _edges(parameter: Parameter, grid: Floats) -> Floats:
     """The borders of the cells around these coordinates."""
     if isinstance(parameter, Choice):
         return np.linspace(-0.5, len(grid) - 0.5, len(grid) + 1)
-    return parameter.unrounded(np.concatenate([[0], (grid[1:] + grid[:-1]) / 2, [1]]))
+    return np.asarray(parameter.unrounded(np.concatenate([[0], (grid[1:] + grid[:-1]) / 2, [1]])))
 
 
 def _scale(ax: Axes, axis: Axis, parameter: Parameter, ticks: int) -> None:
@@ -156,7 +161,10 @@ def _scale(ax: Axes, axis: Axis, parameter: Parameter, ticks: int) -> None:
     if parameter.log:
         linear, decades = axis.get_major_locator(), math.log10(parameter.high / parameter.low)
         (ax.set_xscale if is_x else ax.set_yscale)("log")
-        logarithmic = LogLocator(subs=[1, 3] if decades < 2 else [1], numticks=ticks + 2)
+        logarithmic = LogLocator(subs=[1, 3] if decades < 2 else [1], numticks=ticks + 1)
         axis.set_major_locator(linear if decades < 1 else logarithmic)
         axis.set_minor_locator(NullLocator())
+        if decades > 3:
+            axis.set_major_formatter(FuncFormatter(power_of_ten))
+            return
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0.0:.10g}"))

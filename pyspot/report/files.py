@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from pyspot.document import Document, Table, markup
-from pyspot.document.references import bibtex, cited_in
+from pyspot.document.references import bibtex, cited_in, with_cites
+from pyspot.document.rendering import render
 from pyspot.io.output import write_files
 from pyspot.options import FIGURE_WIDTH
 from pyspot.plots.canvas import check_width
@@ -18,7 +19,7 @@ _FIGURE_FORMS = ("pdf", "svg", "png")
 def export(result: Document, folder: str | os.PathLike[str], *, width: float = FIGURE_WIDTH) -> list[Path]:
     """Write every table as LaTeX, Markdown and CSV, every figure as PDF, SVG and PNG, and the methods paragraph.
 
-    `captions.txt` has the captions of the figures, and `references.bib` the works that the methods cite.
+    The captions of the figures and the methods come as text and as LaTeX, and `references.bib` has the cited works.
 
     Args:
         result: what `analyze`, `test`, `curves`, `race`, `tune`, `plan` or `paper.reproduce` returned.
@@ -35,6 +36,7 @@ def export(result: Document, folder: str | os.PathLike[str], *, width: float = F
         files["captions.txt"] = "".join(
             f"figure-{one.name}: {markup.one_line(one.caption)}\n" for one in figures
         ).encode()
+        files["captions.tex"] = render("captions.tex", figures=figures).encode()
     for figure in figures:
         images = zip(_FIGURE_FORMS, figure.render(*_FIGURE_FORMS, width=width), strict=True)
         files |= {f"figure-{figure.name}.{kind}": image for kind, image in images}
@@ -42,6 +44,7 @@ def export(result: Document, folder: str | os.PathLike[str], *, width: float = F
         files |= {f"{_file_name(title)}.{kind}": form(table).encode() for kind, form in _TABLE_FORMS.items()}
     if methods := result.methods():
         files["methods.txt"] = "\n\n".join([methods, *result.references()]).encode() + b"\n"
+        files["methods.tex"] = with_cites(methods).encode() + b"\n"
         files["references.bib"] = bibtex(cited_in(methods)).encode()
     return write_files(folder, "export", files, lambda path: _exported_by_first_release(path, path.name in files))
 

@@ -12,8 +12,11 @@ import scipy
 
 from pyspot.document import Document, Section, Table
 from pyspot.document.rendering import render
+from pyspot.errors import InputError
 from pyspot.report.illustrations import illustrations
 from pyspot.version import __version__
+
+_SOFTWARE = "Software and seeds"  # every report has this table
 
 
 def closing_sections(result: Document) -> list[Section]:
@@ -21,7 +24,7 @@ def closing_sections(result: Document) -> list[Section]:
     libraries = {"NumPy": np, "SciPy": scipy, "pandas": pd, "matplotlib": matplotlib}
     versions = {"pyspot": __version__, "Python": platform.python_version()}
     versions |= {name: library.__version__ for name, library in libraries.items()} | result.provenance()
-    table = Table("Software and seeds", pd.DataFrame(list(versions.items()), columns=["item", "value"]))
+    table = Table(_SOFTWARE, pd.DataFrame(list(versions.items()), columns=["item", "value"]))
     sections = [Section("Versions", [table])]
     if methods := result.methods():
         sections.insert(0, Section("Methods", [methods, *result.references()]))
@@ -54,14 +57,16 @@ def write_report(result: Document, path: str | os.PathLike[str], *, title: str |
 
     Args:
         result: what `analyze`, `test`, `curves`, `race`, `tune`, `plan` or `paper.reproduce` returned.
-        path: the file to write. Its folder is made if need be.
+        path: the file to write. Its folder is made if need be. It may replace only an earlier report.
         title: the page's heading, in place of the result's own.
 
     Returns:
         The path of the page.
     """
-    page = page_of(result, title)
     path = Path(path)
+    if path.is_file() and path.stat().st_size and _SOFTWARE.encode() not in path.read_bytes():
+        raise InputError(f"{path} would be replaced, and is no report of pyspot's. Move it, or choose another name.")
+    page = page_of(result, title)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")
     return path

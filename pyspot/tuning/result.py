@@ -141,6 +141,10 @@ class Tuning(Document):
             notes.append("On each instance all configurations had the same value, so the search learned nothing.")
         return notes
 
+    def heading(self) -> str:
+        """The title of the page."""
+        return f"{self.title} of {self.target.name} ({'higher' if self.design.maximize else 'lower'} is better)"
+
     def _search_sentence(self) -> str:
         tried = counted(len(distinct(self.record.points)), "configuration")
         return f"The search made {counted(self.runs, 'run')} of {tried} on {counted(self.instances, 'instance')}."

@@ -32,15 +32,16 @@ def faults_in(body, document_class=IEEE):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_table_and_figure_compiles_without_an_overfull_box(kind):
     files = ps.export(result_of(kind), "files")
-    tables = [f"\\input{{{path}}}" for path in files if path.suffix == ".tex"]
+    tables = [f"\\input{{{path}}}" for path in files if path.match("table-*.tex")]
     figures = [path for path in files if path.suffix == ".pdf"]
     floats = [
-        f"\\begin{{figure}}[tp]\\includegraphics[width=\\columnwidth]{{{path}}}\\caption{{A figure.}}\\end{{figure}}"
+        f"\\begin{{figure}}[tp]\\includegraphics[width=\\columnwidth]{{{path}}}"
+        f"\\caption{{\\pyspotcaption{{{path.stem.removeprefix('figure-')}}}}}\\end{{figure}}"
         for path in figures
     ]
     assert len(tables) == len(result_of(kind).tables()) > 0 and floats
     for document_class in (IEEE, ARTICLE):
-        assert faults_in("\n".join(tables + floats), document_class) == []
+        assert faults_in("\n".join([r"\input{files/captions}", *tables, *floats]), document_class) == []
     for path in figures:
         fonts = output_of("pdffonts", path).splitlines()[2:]
         assert fonts and all("TrueType" in font and font.split()[-5] == "yes" for font in fonts), path
@@ -48,11 +49,13 @@ def test_every_table_and_figure_compiles_without_an_overfull_box(kind):
 
 def test_the_references_pass_through_bibtex():
     ps.export(result_of("test"), "files")
-    body = r"\nocite{*}\bibliographystyle{IEEEtran}\bibliography{files/references}"
+    body = r"\input{files/methods}\bibliographystyle{IEEEtran}\bibliography{files/references}"
     faults_in(body)
     assert not re.search("(?i)warning|error", output_of("bibtex", "paper"))
     assert faults_in(body) == []
-    assert "Friedman" in output_of("pdftotext", "paper.pdf", "-")
+    faults_in(body)
+    text = output_of("pdftotext", "paper.pdf", "-")
+    assert text.count("[1]") == 2 and "[?]" not in text and "with pyspot" in " ".join(text.split())
 
 
 def test_any_character_in_a_name_compiles():

@@ -31,7 +31,12 @@ def test_an_export_replaces_an_earlier_one(by_first_release):
     simulated(2, 4, 1).to_csv("runs.csv", index=False)
     assert cli("test", "runs.csv", "--export", "out").returncode == 0
     if by_first_release:  # it kept no list, and wrote these forms
-        for path in [Path("out", MANIFEST), Path("out", "captions.txt"), *Path("out").glob("*.bib")]:
+        for path in [
+            Path("out", MANIFEST),
+            Path("out", "methods.tex"),
+            *Path("out").glob("captions.*"),
+            *Path("out").glob("*.bib"),
+        ]:
             path.unlink()
         Path("out/methods.txt").write_text("The tests were made with pyspot 0.1.0.\n")
     Path("out/table-mine.csv").write_text("mine")
@@ -48,3 +53,12 @@ def test_a_study_does_not_replace_its_edited_table():
     table = Path("s-results/results.csv")
     table.write_text(edited := table.read_text() + "my note\n")
     assert "not as pyspot wrote it" in cli("run", "s.toml").stderr and table.read_text() == edited
+
+
+def test_a_report_replaces_only_a_report():
+    result = ps.race(simulated(), log=None)
+    assert ps.write_report(result, "page.html") == ps.write_report(result, "page.html")
+    Path("notes.html").write_text("<p>mine</p>")
+    with pytest.raises(ps.InputError, match="is no report"):
+        ps.write_report(result, "notes.html")
+    assert Path("notes.html").read_text() == "<p>mine</p>"

@@ -12,7 +12,6 @@ from scipy import stats
 from support import AWKWARD, ROOT, cli, cli_json
 
 import pyspot as ps
-from pyspot.plots import style
 from pyspot.report.illustrations import illustrations
 
 SPACE = {
@@ -270,13 +269,14 @@ def test_the_example_runs_and_its_winner_can_be_pasted():
 
 
 @pytest.mark.parametrize("width", [6.4, 3.5])
-def test_the_report_keeps_names_as_text_and_legible(width, monkeypatch):
-    monkeypatch.setattr(style, "WIDTH", width)
+def test_the_report_keeps_names_as_text_and_legible(width):
     space = {"$\\bad{$": ps.Choice(AWKWARD), "<b>": ps.Real(1, 5, log=True)}
     tuning = ps.tune(level, lambda x, budget, rng, **given: x + given["<b>"], space, max_runs=40, confirm=0)
     page = ps.write_report(tuning, "r.html").read_text()
     assert page.count("data:image/svg") == 4 and "<script>" not in page and "<b>" not in page
-    for figure in (one.draw().figure for one in illustrations(tuning)):
+    with ps.plots.figure_width(width):
+        figures = [one.draw().figure for one in illustrations(tuning)]
+    for figure in figures:
         texts = figure.findobj(lambda artist: hasattr(artist, "get_fontsize") and artist.get_text())
         assert figure.get_figwidth() == width and min(text.get_fontsize() for text in texts) >= 7
 
