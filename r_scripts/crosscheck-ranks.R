@@ -133,8 +133,10 @@ compare_ranks <- function(layout, scale, sharing) {
     df <- floor(welch_df(parts[2, ], parts[3, ]) + 1e-9)
     t <- if (value == 0) 0 else abs(value) / error
     if (length(pairs) == choose(k, 2) && k > 2) {
-      p <- ptukey(sqrt(2) * t, k, df, lower.tail = FALSE)
-      critical <- uniroot(function(q) ptukey(sqrt(2) * q, k, df) - 1 + alpha / sharing, c(0, 1e3), tol = 1e-10)$root
+      # Beyond 12 algorithms, each t becomes a normal deviate first.
+      inside <- function(t) if (k > 12) ptukey(-sqrt(2) * qnorm(pt(-t, df)), k, Inf) else ptukey(sqrt(2) * t, k, df)
+      p <- 1 - inside(t)
+      critical <- uniroot(function(q) inside(q) - 1 + alpha / sharing, c(0, 1e3), tol = 1e-10)$root
       tolerance <- tukey_accuracy(df)
     } else {
       p <- length(pairs) * 2 * pt(-t, df)

@@ -14,6 +14,7 @@ from pyspot.numerics.ranks import sign_p
 from pyspot.numerics.strata import means_by
 
 PRIOR_UNITS = 3  # the weight of the variance that unrelated ranks would have
+MOST_STUDENTIZED = 12  # algorithms
 
 
 def rank_table(costs: Floats, rounding: Floats, units: Ints) -> Floats:
@@ -99,8 +100,7 @@ def rank_pairs(ranks: Layout, present: Floats, a: Ints, b: Ints, alpha: float, s
     for value in np.unique(df[~np.isnan(df)]):
         rows = df == value
         if len(a) == k * (k - 1) // 2 and k > 2:
-            p[rows] = range_p(math.sqrt(2) * t[rows], k, value)
-            critical[rows] = range_critical(alpha / sharing, k, value) / math.sqrt(2)
+            p[rows], critical[rows] = _among_all_pairs(t[rows], k, value, alpha / sharing)
         else:
             p[rows], critical[rows] = len(a) * t_p(t[rows], value), t_critical(alpha / sharing / len(a), value)
     p = np.minimum(p * sharing, 1)
@@ -112,6 +112,18 @@ def rank_pairs(ranks: Layout, present: Floats, a: Ints, b: Ints, alpha: float, s
         p = np.maximum(p, min(1, exact * sharing))
         lower, upper = np.where(p < alpha, (lower, upper), (np.minimum(lower, 0), np.maximum(upper, 0)))
     return {"difference": difference, "lower": lower, "upper": upper, "p": p}
+
+
+def _among_all_pairs(t: Floats, k: int, df: float, alpha: float) -> tuple[Floats, float]:
+    """The p of each t among all pairs of k algorithms, and the critical t, by the studentized range.
+
+    That assumes one variance estimate for all pairs. Among many pairs with their own, some get a small one by luck.
+    So each t is then turned into the normal deviate with its p, and referred to the range of normals.
+    """
+    if k <= MOST_STUDENTIZED:
+        return range_p(math.sqrt(2) * t, k, df), range_critical(alpha, k, df) / math.sqrt(2)
+    level = 2 * float(special.ndtr(-range_critical(alpha, k, np.inf) / math.sqrt(2)))
+    return range_p(-math.sqrt(2) * special.ndtri(t_p(t, df) / 2), k, np.inf), float(t_critical(level, df))
 
 
 def two_ranks_p(ranks: Layout, present: Floats) -> float | None:

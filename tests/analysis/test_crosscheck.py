@@ -31,6 +31,7 @@ DESIGNS = {
     "dominated": (dominated(), {}),
     "log": (simulated(), {"transform": "log", "alpha": 0.01}),
     "ranks": (heavy(), {"maximize": True}),
+    "ranks of many": (heavy(13, 20), {}),
     "ranks of two": (heavy(2, 30, 2), {"margin": 1}),
     "ranks with ties": (heavy().round(), {"control": "a01"}),
     "ranks, cells missing": (without_cells(heavy(), *GAPS), {}),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from support import cli, simulated
 
+import pyspot as ps
 from pyspot.io.output import MANIFEST
 
 
