@@ -27,7 +27,7 @@ def test_the_defaults_hold_their_level(name, levels, n):
     rates = calibration.errors(CONDITIONS[name], levels, n, 800)
     assert max(rates["global"], rates["pairs"]) < 7.5
     assert min(rates["confidence"], rates["prediction"]) > 92.5
-    assert rates["on ranks"] < 27
+    assert (rates["on ranks"] < 25) == (name != "exponential noise")
     if name == "erratic" and len(levels) == 1:
         assert rates["paper's F"] > 12 and rates["fixed ANOVA"] > 50
 

@@ -44,7 +44,8 @@ def test_every_table_and_figure_is_exported(awkward):
     suffixes = pd.Series([path.suffix for path in files]).value_counts().to_dict()
     tables, figures = len(awkward.tables()), len(illustrations(awkward))
     assert suffixes == {
-        **dict.fromkeys((".tex", ".md", ".csv"), tables),
+        **dict.fromkeys((".md", ".csv"), tables),
+        ".tex": tables + 2,
         **dict.fromkeys((".pdf", ".svg", ".png"), figures),
         ".txt": 2,
         ".bib": 1,

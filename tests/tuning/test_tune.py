@@ -263,7 +263,7 @@ def test_the_example_runs_and_its_winner_can_be_pasted():
     arguments = ("tune", ROOT / "examples" / "tune_es.toml", "--max-runs", 60, "--confirm", 6, "--workers", 0)
     found, text = cli_json(*arguments), cli(*arguments).stdout
     assert {row["algorithm"] for row in found["confirmation"]["means"]} == {"tuned", "defaults"}
-    assert tomllib.loads(text.split("in a study file:")[1].split("What matters")[0]) == found["best"]
+    assert tomllib.loads(text.split("its fixed settings:")[1].split("What matters")[0]) == found["best"]
     Path("bad.toml").write_text((ROOT / "examples" / "tune_es.toml").read_text().replace("high = 20", "hihg = 20"))
     assert "bad.toml: [space] mu: Unknown key 'hihg'" in cli("tune", "bad.toml").stderr
 
