@@ -19,6 +19,8 @@ from pyspot.errors import InputError
 from pyspot.options import RESAMPLES, SEED, option
 
 MAX_LEADS = 50_000_000  # instances times pairs times budgets
+QUICK_LEADS = 10_000_000  # beyond which fewer budgets are tested
+_FEWEST_BUDGETS = 5
 _BLOCK = 1 << 21  # numbers that are resampled at a time
 
 
@@ -60,6 +62,8 @@ class Standings:
         if not len(a):
             nothing = np.empty((0, len(budgets)))
             return cls(sample, budgets, a, b, nothing, nothing, testing.alpha, fixed)
+        tested = _affordable(len(budgets), len(cells.instances) * len(a))
+        costs, budgets = costs[:, tested], budgets[tested]
         if len(cells.instances) * len(a) * len(budgets) > MAX_LEADS:
             raise InputError(
                 f"{len(a):,} pairs on {len(cells.instances):,} instances at {len(budgets)} budgets pass the "
@@ -112,6 +116,12 @@ class Standings:
         columns = {"a": names[self.a].repeat(count), "b": names[self.b].repeat(count)}
         numbers = {"budget": np.tile(self.budgets, len(self.a)), "chance": self.chance.ravel(), "p": self.p.ravel()}
         return pd.DataFrame({**columns, **numbers})
+
+
+def _affordable(budgets: int, leads_each: int) -> Ints:
+    """The places of the budgets to test: all or, for a large study, some that are evenly spread, with the last."""
+    count = min(budgets, max(_FEWEST_BUDGETS, QUICK_LEADS // leads_each))
+    return np.linspace(0, budgets - 1, count).round().astype(np.intp)
 
 
 def _flipped_p(table: Floats, rng: Generator) -> Floats:

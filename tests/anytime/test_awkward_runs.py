@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import pyspot as ps
+from pyspot.anytime import standings
 
 
 def progress(**algorithms):
@@ -49,3 +50,11 @@ def test_gaps_are_in_the_verdict_and_the_methods():
     runs = progress(steady=STEADY, other={1: 8, 10: 6, 100: 5})
     result = ps.curves(runs[:-12])
     assert "other lacks 4 of the 8 instances" in result.verdict and "on 4 to 8 of 8 instances" in result.methods()
+
+
+def test_a_large_study_is_tested_at_fewer_budgets(monkeypatch):
+    monkeypatch.setattr(standings, "QUICK_LEADS", 8 * 6)
+    result = ps.curves(progress(steady=STEADY, other={1: 10, 10: 6, 100: 5}))
+    assert "steady ranks better than other at every budget" in result.verdict
+    assert "6 budgets from 1 to 100" in result.verdict and len(result.progress.budgets) > 6
+    assert ps.plots.budget_verdict(result).patches
