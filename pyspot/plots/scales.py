@@ -46,6 +46,8 @@ def log_if_wide(
     axis, set_scale = (ax.xaxis, ax.set_xscale) if which == "x" else (ax.yaxis, ax.set_yscale)
     top = math.floor(math.log10(np.abs(drawn).max()))
     if drawn.min() > 0:
+        # Matplotlib 3.8 forgets the smallest positive value of a collection, and would cut it off.
+        ax.update_datalim([(drawn.min(), drawn.min())], updatex=which == "x", updatey=which == "y")
         set_scale("log")
         bottom = math.ceil(math.log10(drawn.min()))
         step = math.ceil((top - bottom + 1) / ticks)
