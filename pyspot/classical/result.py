@@ -135,7 +135,7 @@ class Test(Document):
             return ""
         names = pd.Index(self.results.cells.algorithms)
         found = differences(units.layout, *(names.get_indexer(pd.Index(self.pairs[side])) for side in "ab"))
-        a_ahead, b_ahead = (found.above, found.below) if self.results.maximize else (found.below, found.above)
+        a_ahead, b_ahead = found.ahead(self.results.maximize)
         counted_pairs = replace(comparison, pairs=self.pairs.assign(a_ahead=a_ahead, b_ahead=b_ahead))
         sentences = [contradictions(counted_pairs, units)]
         if self.overall.exact_p is not None and self.pairwise == "conover" and len(self.pairs) > 1:

@@ -130,7 +130,7 @@ class Comparer:
         return columns | {"p": np.minimum(columns["p"] * self.sharing, 1)}, procedure
 
     def _counts(self, found: Differences) -> Columns:
-        a_ahead, b_ahead = (found.above, found.below) if self.maximize else (found.below, found.above)
+        a_ahead, b_ahead = found.ahead(self.maximize)
         counts = {"a_ahead": a_ahead, "ties": found.shared - a_ahead - b_ahead, "b_ahead": b_ahead}
         return (
             counts

@@ -33,9 +33,7 @@ def write_files(
     earlier = listed.get(command)
     if earlier is None and folder.is_dir():
         earlier = {
-            path.name: _digest(path.read_bytes())
-            for path in folder.iterdir()
-            if path.is_file() and from_first_release(path)
+            path.name: content_digest(path) for path in folder.iterdir() if path.is_file() and from_first_release(path)
         }
     ours = {
         name for name, digest in (earlier or {}).items() if Path(name).name == name and _holds(folder / name, digest)
@@ -46,9 +44,7 @@ def write_files(
             if path.resolve() in _inputs:
                 raise InputError(f"{path} is the input, and would be replaced. Choose another folder.")
             if name not in ours:
-                raise InputError(
-                    f"{path} would be replaced, and is not as pyspot wrote it. Move it, or choose another folder."
-                )
+                raise _not_ours(path)
     folder.mkdir(parents=True, exist_ok=True)
     for name in ours - files.keys():
         if (folder / name).resolve() not in _inputs:
@@ -60,21 +56,26 @@ def write_files(
     return [folder / name for name in files]
 
 
+def _not_ours(path: Path) -> InputError:
+    return InputError(f"{path} would be replaced, and is not as pyspot wrote it. Move it, or choose another folder.")
+
+
 def check_unedited(path: Path) -> None:
     """Refuse a large file that was changed since `put_in_place` wrote it."""
     known = _manifest(path.parent).get(path.name)
-    if known and path.exists() and _file_digest(path) not in known.values():
-        raise InputError(f"{path} would be replaced, and is not as pyspot wrote it. Move it, or choose another folder.")
+    if known and path.exists() and content_digest(path) not in known.values():
+        raise _not_ours(path)
 
 
 def put_in_place(unfinished: Path, path: Path) -> None:
     """Rename a finished file. Both digests are noted first, so that a kill in between does not look like an edit."""
-    digests = {when: _file_digest(file) for when, file in (("new", unfinished), ("old", path)) if file.exists()}
+    digests = {when: content_digest(file) for when, file in (("new", unfinished), ("old", path)) if file.exists()}
     replace_with(path.parent / MANIFEST, json.dumps(_manifest(path.parent) | {path.name: digests}, indent=1).encode())
     unfinished.replace(path)
 
 
-def _file_digest(path: Path) -> str:
+def content_digest(path: Path) -> str:
+    """Of every byte of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -98,7 +99,7 @@ def _digest(content: bytes) -> str:
 
 
 def _holds(path: Path, digest: str) -> bool:
-    return path.is_file() and _digest(path.read_bytes()) == digest
+    return path.is_file() and content_digest(path) == digest
 
 
 def written_in(folder: Path) -> set[str]:

@@ -50,6 +50,10 @@ class Differences:
     above: Ints
     shared: Ints
 
+    def ahead(self, maximize: bool) -> tuple[Ints, Ints]:
+        """The units on which a is ahead, and those on which b is."""
+        return (self.above, self.below) if maximize else (self.below, self.above)
+
     @property
     def chance_below(self) -> Floats:
         """That a is lower on a new unit: (wins + 1/2) / (units + 1), with a tie as half a win.

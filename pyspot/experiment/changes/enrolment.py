@@ -11,12 +11,12 @@ import numpy as np
 from pyspot.algorithms import Program
 from pyspot.data.status import Status
 from pyspot.errors import StoreError
-from pyspot.experiment.changes.files import content_digest
 from pyspot.experiment.changes.fingerprint import Fingerprint, fingerprint, is_same
 from pyspot.experiment.changes.sources import Sources
 from pyspot.experiment.design import Design
 from pyspot.experiment.variants import Variant, name_of
 from pyspot.experiment.watching import PROBLEMS
+from pyspot.io.output import content_digest
 from pyspot.io.store import Member, Store
 from pyspot.options import option
 from pyspot.version import __version__

@@ -14,17 +14,12 @@ from pathlib import Path
 from pyspot.algorithms import Program
 from pyspot.experiment.changes.definitions import Definition, definitions_in, without_docstrings
 from pyspot.experiment.watching import is_users, stamp
+from pyspot.io.output import content_digest
 
 SCRIPTS = (".py", ".r", ".sh", ".jar", ".jl", ".js", ".pl", ".rb", ".m")
 WHOLE = ""  # the part that stands for all of a file
 _HASH_COMMENTS = (".r", ".sh", ".jl", ".pl", ".rb", ".toml", ".yaml", ".yml")
 _MOST_SCANNED = 1 << 20  # bytes of a script
-
-
-def content_digest(path: Path) -> str:
-    """Of every byte."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def definitions(path: str) -> dict[str, Definition]:

@@ -22,8 +22,9 @@ import pandas as pd
 
 from pyspot.algorithms import Program
 from pyspot.experiment.changes.definitions import without_docstrings
-from pyspot.experiment.changes.files import SCRIPTS, content_digest
+from pyspot.experiment.changes.files import SCRIPTS
 from pyspot.experiment.watching import is_users
+from pyspot.io.output import content_digest
 
 _MOST_NESTED = 3  # library objects within library objects
 _HAVE_STATE = (np.random.Generator, np.random.RandomState, logging.Logger)
